@@ -1,0 +1,33 @@
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_COMPILE_WARNING_AS_ERROR ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_LINKER_TYPE MOLD)
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+# Batches are large, because each one pays for parsing DuckDB's headers.
+set(CMAKE_UNITY_BUILD ${LOCHAN_UNITY})
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+
+# A designated initializer may leave fields at their defaults.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+add_compile_definitions(LOCHAN_VERSION="${LOCHAN_VERSION}")
+add_link_options(LINKER:--no-undefined LINKER:--as-needed)
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  # Without this sloppiness, ccache passes over every file that uses a precompiled header.
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE} sloppiness=pch_defines,time_macros)
+endif()

@@ -1,0 +1,1 @@
+// CMake wants a source file even for a target that is made of libraries alone.

@@ -1,0 +1,21 @@
+find_package(GTest REQUIRED)
+find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
+
+# Makes build/tests/<name>_test from tests/<name>, linked to the remaining arguments.
+function(lochan_test name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cc)
+  if(NOT sources)
+    return()
+  endif()
+  add_executable(${name}_test ${sources})
+  set_target_properties(${name}_test PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_include_directories(${name}_test PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(${name}_test PRIVATE ${ARGN} GTest::gmock_main ${RAPIDCHECK_LIBRARY})
+  # Test bodies are long, run once, and take twice as long to compile when optimized.
+  target_compile_options(${name}_test PRIVATE -O0)
+endfunction()
+
+lochan_test(core lochan_core)
+lochan_test(catalog lochan_engine duckdb PostgreSQL::PostgreSQL SQLite3::SQLite3)
+lochan_test(api lochan_api)

@@ -1,0 +1,1 @@
+"""The commands behind ./dev. They run on the toolchain's Python."""

@@ -1,0 +1,52 @@
+"""Builds, tests and tries Lochan. The toolchain is installed into the user's cache on first use."""
+
+import argparse
+import signal
+import sys
+from pathlib import Path
+
+from tools.dev import build, lint, test
+from tools.dev.workspace import DevError
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="./dev", description=__doc__)
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    command = commands.add_parser("test", help="build, then run the tests")
+    command.add_argument("paths", nargs="*", type=Path, help="folders or files under tests/")
+    command.add_argument("--all", action="store_true", help="also the demo and the reference")
+    command.add_argument("-k", dest="keyword", help="only tests with this in their name")
+
+    command = commands.add_parser("build", help="build file by file, for quick rebuilds")
+    command.add_argument("targets", nargs="*", help="such as product, lochan_core or core_test")
+    command.add_argument("--unity", action="store_true", help="in batches, for a quick first build")
+
+    command = commands.add_parser("lint", help="check formatting, and run the linters")
+    command.add_argument("paths", nargs="*", type=Path, help="only these folders or files")
+    command.add_argument("--fix", action="store_true", help="reformat, and skip clang-tidy")
+
+    return parser.parse_args()
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    match arguments.command:
+        case "test":
+            return test.test(arguments.paths, everything=arguments.all, keyword=arguments.keyword)
+        case "build":
+            build.build(*arguments.targets, unity=arguments.unity)
+        case "lint":
+            return lint.lint(arguments.paths, fix=arguments.fix)
+    return 0
+
+
+if __name__ == "__main__":
+    # Unwind on termination too, so that a server we started is stopped.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        sys.exit(main())
+    except DevError as error:
+        sys.exit(f"dev: {error}")
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)

@@ -1,0 +1,82 @@
+"""Formatters and linters. All of them run, so that one pass shows every finding."""
+
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from tools.dev import build
+from tools.dev.workspace import BUILD, ROOT, TOOLCHAIN, announce, conda_env
+
+SOURCE_FOLDERS = ("bench", "include", "src", "tests", "tools")
+SHELL_SCRIPTS = ("dev", ".ci/run", "tools/make-env")
+
+
+def lint(paths: list[Path], *, fix: bool) -> int:
+    """Checks the files under `paths`, or all of them, and returns the exit status."""
+    tools = conda_env("lint") / "bin"
+    files = _files(paths)
+    cpp = [file for file in files if file.suffix in {".cc", ".h"}]
+    python = [file for file in files if file.suffix == ".py"]
+    typed = [file for file in python if not file.is_relative_to("tests")]
+    shell = [file for file in files if str(file) in SHELL_SCRIPTS]
+
+    checks = [
+        (["clang-format", *(["-i"] if fix else ["--dry-run", "--Werror"])], cpp),
+        (["shellcheck"], shell),
+        (["ruff", "format", *([] if fix else ["--check"])], python),
+        (["ruff", "check", *(["--fix"] if fix else [])], python),
+        (["mypy", "--strict", f"--python-executable={sys.executable}"], typed),
+    ]
+    failed = []
+    for (tool, *options), inputs in checks:
+        if inputs:
+            announce(" ".join([tool, *options[:1]]))
+            if subprocess.call([tools / tool, *options, *inputs], cwd=ROOT):
+                failed.append(tool)
+    if not fix and not _tidy(tools, [file for file in cpp if file.suffix == ".cc"]):
+        failed.append("clang-tidy")
+
+    if failed:
+        print(f"Lint failed: {', '.join(failed)}. `./dev lint --fix` mends the formatting.")
+    else:
+        print("Formatted; `./dev lint` also runs clang-tidy." if fix else "Lint passed.")
+    return 1 if failed else 0
+
+
+def _files(paths: list[Path]) -> list[Path]:
+    files = [file for folder in SOURCE_FOLDERS for file in (ROOT / folder).rglob("*")]
+    files += [ROOT / script for script in SHELL_SCRIPTS]
+    within = [path.resolve() for path in paths] or [ROOT]
+    return sorted({f.relative_to(ROOT) for f in files if any(map(f.is_relative_to, within))})
+
+
+def _tidy(tools: Path, sources: list[Path]) -> bool:
+    if not sources:
+        return True
+    announce("clang-tidy")
+    # Clang cannot read GCC's precompiled headers, and wants one command for each file.
+    folder = BUILD / "lint"
+    build.configure(folder, LOCHAN_UNITY="OFF", CMAKE_DISABLE_PRECOMPILE_HEADERS="ON")
+    subprocess.run(["ninja", "-C", folder, "build.ninja"], stdout=subprocess.DEVNULL, check=True)
+    # What conda's GCC knows without being told.
+    implied = [
+        f"--sysroot={TOOLCHAIN}/x86_64-conda-linux-gnu/sysroot",
+        f"--gcc-toolchain={TOOLCHAIN}",
+        f"-idirafter{TOOLCHAIN}/include",
+    ]
+    command = [f"{tools}/clang-tidy", "--quiet", f"-p={folder}"]
+    command += [f"--extra-arg={flag}" for flag in implied]
+
+    def check(source: Path) -> subprocess.CompletedProcess[str]:
+        return subprocess.run([*command, source], cwd=ROOT, capture_output=True, text=True)
+
+    clean = True
+    with ThreadPoolExecutor(os.process_cpu_count()) as pool:
+        for index, result in enumerate(pool.map(check, sources)):
+            print(f"[{index + 1}/{len(sources)}] {sources[index]}", flush=True)
+            if result.returncode:
+                print(result.stdout or result.stderr, flush=True)
+                clean = False
+    return clean

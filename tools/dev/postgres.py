@@ -1,0 +1,85 @@
+"""A private PostgreSQL server for one run of the tests or benchmarks."""
+
+import contextlib
+import os
+import pwd
+import secrets
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from tools.dev.workspace import DevError, announce, conda_env
+
+START_TIMEOUT_SECONDS = 60
+
+
+@contextlib.contextmanager
+def server(*, synced: bool) -> Iterator[str]:
+    """Runs a server on loopback, and yields a superuser's libpq string that names no database."""
+    # PostgreSQL refuses to run as root, and no other user can read root's home folder.
+    is_root = os.geteuid() == 0
+    prefix = conda_env("postgres", Path("/var/cache/lochan")) if is_root else conda_env("postgres")
+    announce("Starting PostgreSQL")
+    # /var/tmp is open to every user and, unlike /tmp, is on a disk, where a sync is real.
+    with tempfile.TemporaryDirectory(prefix="lochan-postgres-", dir="/var/tmp") as scratch:
+        folder = Path(scratch)
+        password = secrets.token_hex(16)
+        (folder / "password").write_text(password)
+        spawn: dict[str, Any] = {"cwd": folder, "env": {"LC_ALL": "C", "TZ": "UTC"}}
+        if is_root:
+            nobody = pwd.getpwnam("nobody")
+            spawn |= {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+            for path in (folder, folder / "password"):
+                os.chown(path, nobody.pw_uid, nobody.pw_gid)
+
+        _make_cluster(prefix, spawn)
+        port = _free_port()
+        settings = {
+            "listen_addresses": "127.0.0.1",
+            "port": port,
+            "unix_socket_directories": "",
+            "fsync": "on" if synced else "off",
+        }
+        command = [f"{prefix}/bin/postgres", "-D", "data"]
+        command += [f"--{key}={value}" for key, value in settings.items()]
+        with (folder / "log").open("w") as log:
+            process = subprocess.Popen(command, stdout=log, stderr=log, **spawn)
+        try:
+            if not _await_ready(prefix, port, process):
+                raise DevError(f"PostgreSQL did not start:\n{(folder / 'log').read_text()}")
+            yield f"host=127.0.0.1 port={port} user=lochan password={password}"
+        finally:
+            process.send_signal(signal.SIGQUIT)  # Immediate shutdown: the data is thrown away.
+            process.wait()
+
+
+def _make_cluster(prefix: Path, spawn: dict[str, Any]) -> None:
+    options = ["--username=lochan", "--pwfile=password", "--auth=scram-sha-256", "--encoding=UTF8"]
+    initdb = subprocess.run(
+        [prefix / "bin/initdb", *options, "--no-sync", "data"],
+        capture_output=True,
+        text=True,
+        **spawn,
+    )
+    if initdb.returncode:
+        raise DevError(f"initdb failed:\n{initdb.stderr}")
+
+
+def _free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])
+
+
+def _await_ready(prefix: Path, port: int, process: subprocess.Popen[bytes]) -> bool:
+    deadline = time.monotonic() + START_TIMEOUT_SECONDS
+    while process.poll() is None and time.monotonic() < deadline:
+        if subprocess.call([prefix / "bin/pg_isready", "-q", "-h127.0.0.1", f"-p{port}"]) == 0:
+            return True
+        time.sleep(0.05)
+    return False
