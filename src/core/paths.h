@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace lochan {
+
+// A path as the catalog holds it. A relative one hangs from its owner's folder: a file from its
+// table's, a table from its schema's, a schema from the lake's data path.
+struct StoredPath {
+  std::string text;
+  bool is_relative = true;
+
+  std::string Under(std::string_view folder) const;
+  bool operator==(const StoredPath&) const = default;
+};
+
+// `path` relative to `folder` if it lies within it, and as it is otherwise.
+StoredPath RelativeTo(std::string_view folder, std::string_view path);
+
+std::string AsFolder(std::string_view path);
+
+// The folder of a new schema or table: its name if that is safe in any store, and else its UUID.
+StoredPath FolderFor(std::string_view name, std::string_view uuid);
+
+StoredPath DataFilePath(std::string_view uuid);
+StoredPath DeleteFilePath(std::string_view uuid);
+
+}  // namespace lochan

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/contents.h"
+#include "core/definitions.h"
+#include "core/options.h"
+#include "core/predicate.h"
+#include "core/snapshot.h"
+#include "core/stats.h"
+
+namespace lochan {
+
+// A set of row positions or row ids.
+class RowSet {
+ public:
+  void Add(std::vector<int64_t> rows);
+  bool Contains(int64_t row) const;
+  const std::vector<int64_t>& sorted() const { return rows_; }
+  int64_t size() const { return std::ssize(rows_); }
+  bool empty() const { return rows_.empty(); }
+
+ private:
+  std::vector<int64_t> rows_;
+};
+
+// A data file that is written and durable, but not in the catalog.
+struct NewFile {
+  DataFile data;
+  StatsByField stats;
+
+  // Whether it holds rows that are already committed, moved from somewhere else.
+  bool IsBackdated() const { return data.begin_snapshot.has_value(); }
+};
+
+// A delete file that takes the place of all that was recorded of a data file's deleted rows.
+struct FoldedDeletions {
+  DeleteFile file;
+  std::vector<DeleteFile> replaces;
+};
+
+// What an open transaction has done to one table's rows.
+struct TableChanges {
+  std::vector<NewFile> new_files;
+  std::vector<std::shared_ptr<const InlinedRows>> new_inlined;
+  StatsByField new_inlined_stats;
+
+  std::map<FileId, RowSet> deleted_positions;  // In committed and new files alike.
+  // The row ids of inlined rows, by the catalog table that holds them.
+  std::map<std::string, RowSet> deleted_committed_rows;
+
+  // The rows that each UPDATE, DELETE and MERGE looked for, whether or not it found any.
+  std::vector<Predicate> searches;
+
+  // Set by a flush: every inlined row and deletion up to the transaction's snapshot is now in
+  // `new_files` and `folded`, and these catalog tables are to be emptied.
+  std::optional<std::vector<std::string>> flushed_tables;
+  std::map<FileId, FoldedDeletions> folded;
+
+  int64_t next_row_id = kFirstProvisionalId;
+
+  // Gives provisional row ids to the rows that have none.
+  void AddFile(NewFile file, FileId id);
+  // `stats` covers the leaves of `rows.columns`. New rows come with a provisional row id.
+  void AddInlined(InlinedRows rows, const StatsByField& stats);
+  // A row that this transaction inlined is forgotten; one in `committed` is marked.
+  void DeleteInlined(const RowSet& row_ids, const TableContents& committed);
+
+  bool Deletes() const { return !deleted_positions.empty() || !deleted_committed_rows.empty(); }
+  bool Writes() const;
+};
+
+// The table as the transaction sees it, save for `deleted_positions`, which a reader must still
+// leave out.
+TableContents Overlay(const TableContents& committed, const TableChanges& changes);
+
+// All that an open transaction would commit.
+struct PendingCommit {
+  Snapshot snapshot;  // The one that it reads.
+  std::shared_ptr<const Definitions> base;
+  std::shared_ptr<const Definitions> definitions;  // With its edits; `base` itself if none.
+  std::map<ObjectId, TableChanges> tables;
+  std::vector<Option> options;
+  CommitNote note;
+
+  // Whether it makes a snapshot. Options alone do not.
+  bool Writes() const;
+};
+
+}  // namespace lochan

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "core/ids.h"
+#include "core/scalar.h"
+#include "core/stats.h"
+
+namespace lochan {
+
+// A condition on leaf columns that every wanted row meets. It may let other rows through too: the
+// default one lets all through, and stands for whatever cannot be said here.
+struct Predicate {
+  enum class Kind : uint8_t {
+    kAll, kAny, kIsNull, kIsNotNull, kEqual, kNotEqual, kLess, kLessOrEqual, kGreater, kGreaterOrEqual,
+  };
+
+  Kind kind = Kind::kAll;
+  std::vector<Predicate> operands;  // Of kAll and kAny.
+  FieldId field;
+  Scalar constant;
+
+  static Predicate All(std::vector<Predicate> operands);
+  static Predicate Any(std::vector<Predicate> operands);
+  static Predicate On(FieldId field, Kind kind, Scalar constant = {});
+
+  std::set<FieldId> Fields() const;
+};
+
+// What a column may hold in some rows. The default range rules nothing out.
+struct ValueRange {
+  bool may_be_null = true;
+  bool may_be_nan = false;
+  bool may_be_ordinary = true;  // Neither NULL nor NaN, and within the bounds.
+  std::optional<Scalar> min;
+  std::optional<Scalar> max;
+};
+
+// `type` is the column's present type; the statistics may date from before it was widened.
+ValueRange RangeOf(Type type, const ColumnStats& stats);
+// Of one value; an empty one is NULL.
+ValueRange RangeOf(std::optional<Scalar> value);
+
+// Gives null for a column of which nothing is known.
+using RangeLookup = std::function<const ValueRange*(FieldId)>;
+
+// False only when the ranges rule out every row.
+bool MayMatch(const Predicate& predicate, const RangeLookup& ranges);
+
+}  // namespace lochan
