@@ -1,0 +1,67 @@
+#include "catalog/commit/draft.h"
+
+#include <algorithm>
+#include <iterator>
+
+namespace lochan {
+namespace {
+
+template <typename Id>
+Id Resolve(Id id, std::map<Id, Id>& given, Id& next) {
+  if (!id.IsProvisional()) return id;
+  const auto [entry, is_new] = given.try_emplace(id, next);
+  if (is_new) next = next.Next();
+  return entry->second;
+}
+
+}  // namespace
+
+Draft::Draft(const Snapshot& latest, Instant now) : snapshot_(latest) {
+  snapshot_.id = latest.id.Next();
+  snapshot_.time = now;
+}
+
+ObjectId Draft::Real(ObjectId id) { return Resolve(id, objects_, snapshot_.next_object_id); }
+
+FileId Draft::Real(FileId id) { return Resolve(id, files_, snapshot_.next_file_id); }
+
+FileId Draft::TakeFileId() { return std::exchange(snapshot_.next_file_id, snapshot_.next_file_id.Next()); }
+
+void Draft::Add(std::string sql, Cells parameters) { Add(Statement{std::move(sql), std::move(parameters)}); }
+
+void Draft::Insert(std::string_view into, Rows rows) {
+  if (rows.empty()) return;
+  constexpr size_t kMostRows = 32;
+  constexpr size_t kMostParameters = 4000;
+  const size_t width = rows[0].size();
+  const size_t rows_each = std::clamp<size_t>(kMostParameters / width, 1, kMostRows);
+  std::string tuple = "(?";
+  for (size_t i = 1; i < width; ++i) tuple += ",?";
+  tuple += ")";
+
+  for (size_t i = 0; i < rows.size(); ++i) {
+    if (i % rows_each == 0) {
+      Add(std::format("INSERT INTO {} VALUES {}", into, tuple));
+    } else {
+      statements_.back().sql.append(",").append(tuple);
+    }
+    std::ranges::move(rows[i], std::back_inserter(statements_.back().parameters));
+  }
+}
+
+void Draft::End(std::string_view table, std::string_view condition, const Cells& parameters) {
+  Cells all = {id()};
+  all.insert(all.end(), parameters.begin(), parameters.end());
+  Add(std::format("UPDATE {} SET end_snapshot = ? WHERE end_snapshot IS NULL AND {}", table, condition), std::move(all));
+}
+
+Statements Draft::Finish(const CommitNote& note) && {
+  Statements rest = std::exchange(statements_, {});
+  Insert("@ducklake_snapshot", {{id(), FormatInstant(snapshot_.time), snapshot_.schema_version,
+                                 snapshot_.next_object_id, snapshot_.next_file_id}});
+  Insert("@ducklake_snapshot_changes", {{id(), changes_.ToText(), note.author, note.message, note.extra_info}});
+  std::ranges::move(rest, std::back_inserter(statements_));
+  return std::move(statements_);
+}
+
+}  // namespace lochan

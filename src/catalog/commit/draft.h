@@ -1,0 +1,47 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "catalog/driver.h"
+#include "core/changes.h"
+#include "core/snapshot.h"
+
+namespace lochan {
+
+// The next snapshot while its statements are being written. It gives out the real ids.
+class Draft {
+ public:
+  Draft(const Snapshot& latest, Instant now);
+
+  const Snapshot& snapshot() const { return snapshot_; }
+  SnapshotId id() const { return snapshot_.id; }
+  ChangeSet& changes() { return changes_; }
+  void ChangeSchemaVersion() { snapshot_.schema_version = snapshot_.schema_version.Next(); }
+
+  // The real id. A provisional one gets the next that is free when it is first asked for.
+  ObjectId Real(ObjectId id);
+  FileId Real(FileId id);
+  FileId TakeFileId();
+
+  void Add(std::string sql, Cells parameters = {});
+  void Add(Statement statement) { statements_.push_back(std::move(statement)); }
+  // Inserts in statements of many rows, of few enough sizes that all stay prepared.
+  void Insert(std::string_view into, Rows rows);
+  // Ends the live rows of a versioned table that meet `condition`.
+  void End(std::string_view table, std::string_view condition, const Cells& parameters);
+
+  // The snapshot's own row comes first: its key decides a race before any other work is done.
+  Statements Finish(const CommitNote& note) &&;
+
+ private:
+  Snapshot snapshot_;
+  ChangeSet changes_;
+  std::map<ObjectId, ObjectId> objects_;
+  std::map<FileId, FileId> files_;
+  Statements statements_;
+};
+
+}  // namespace lochan

@@ -1,0 +1,193 @@
+#include "catalog/commit/write_rows.h"
+
+#include "catalog/commit/write_stats.h"
+#include "catalog/layout.h"
+#include "catalog/read/files.h"
+
+namespace lochan {
+namespace {
+
+class RowsWriter {
+ public:
+  RowsWriter(const TableCommit& commit, const CommitPlace& place, Draft& draft)
+      : commit_(commit), changes_(commit.changes), place_(place), draft_(draft),
+        id_(draft.Real(commit.table.id)), stats_(commit.table, commit.head.stats) {}
+
+  void Write() {
+    const std::optional<std::string> inlined_table = ProvideInlinedTable();
+    if (changes_.flushed_tables) EmptyFlushedTables(*changes_.flushed_tables, inlined_table);
+    WriteDataFiles();
+    for (const auto& [data_file, folded] : changes_.folded) {
+      for (const DeleteFile& old : folded.replaces) RemoveDeleteFile(old);
+      InsertDeleteFile(draft_.Real(folded.file.id), data_file, folded.file);
+    }
+    WriteFileDeletes();
+    WriteInlinedDeletions();
+    // An updated row keeps its id, so its old version ends before the new one comes.
+    EndInlinedRows();
+    if (!changes_.new_inlined.empty()) {
+      Check(inlined_table.has_value());
+      InsertInlinedRows(inlined_table.value_or(""));
+    }
+    stats_.Write(id_, draft_);
+  }
+
+ private:
+  // Gives the catalog table for rows of the present shape, making it if it is due.
+  std::optional<std::string> ProvideInlinedTable() {
+    const TableHead& head = commit_.head;
+    if (!commit_.starts_version && head.inlined_table && head.inlined_version >= head.version) return head.inlined_table;
+    // Other writers take the newest table to have the present shape, so a new shape needs one.
+    const bool is_due = !changes_.new_inlined.empty() ||
+                        (commit_.starts_version && (commit_.inlining_is_on || head.inlined_table));
+    if (!is_due || !CanInline(place_.backend, commit_.table.columns)) return std::nullopt;
+    SchemaVersion version = draft_.snapshot().schema_version;
+    if (!commit_.starts_version) {
+      version = head.version.value_or(version);
+      if (!head.version) draft_.Insert("@ducklake_schema_versions", {{draft_.id(), version, id_}});
+    }
+    std::string name = InlinedDataTableName(id_, version);
+    draft_.Add(CreateInlinedDataTable(place_.backend, name, commit_.table.columns));
+    draft_.Insert("@ducklake_inlined_data_tables", {{id_, name, version}});
+    return name;
+  }
+
+  void EmptyFlushedTables(const std::vector<std::string>& names, const std::optional<std::string>& present) {
+    const auto empty = [&](const std::string& name) {
+      draft_.Add(std::format("DELETE FROM {} WHERE begin_snapshot <= ?", CatalogTable(name)), {place_.read_at});
+    };
+    for (const std::string& name : names) {
+      // Others may have added to the newest of them since we read it, but not to older ones.
+      if (name == names.back() || name == present) {
+        empty(name);
+      } else {
+        draft_.Add("DROP TABLE " + CatalogTable(name));
+        draft_.Add("DELETE FROM @ducklake_inlined_data_tables WHERE table_id = ? AND table_name = ?", {id_, name});
+      }
+    }
+    if (commit_.head.has_inlined_delete_table) empty(InlinedDeleteTableName(id_));
+    draft_.changes().Add(ChangeKind::kInlineFlush, id_);
+  }
+
+  Cells StoredFileCells(FileId id, const StoredFile& file) const {
+    return {id, file.path.text, file.path.is_relative, file.format, file.record_count, file.size_bytes,
+            file.footer_bytes, file.encryption_key, file.begin_snapshot.value_or(draft_.id()),
+            file.end_snapshot, file.partial_max};
+  }
+
+  void WriteDataFiles() {
+    Rows files;
+    Rows columns;
+    for (const NewFile& file : changes_.new_files) {
+      if (IsStillborn(file, commit_.deletes)) continue;
+      const FileId id = draft_.Real(file.data.id);
+      std::optional<int64_t> row_id_start = file.data.row_id_start;
+      stats_.AddBytes(file.data.size_bytes);
+      if (!file.IsBackdated()) {
+        row_id_start = stats_.TakeRowIds(file.data.record_count);
+        stats_.AddRows(file.data.record_count, file.stats);
+        draft_.changes().Add(ChangeKind::kInsertedIntoTable, id_);
+      }
+      Cells& row = files.emplace_back(StoredFileCells(id, file.data));
+      row.insert(row.end(), {row_id_start, file.data.partition_id, file.data.mapping_id, id_});
+      for (const auto& [field, stats] : file.stats) {
+        columns.push_back({id, id_, field, stats.size_bytes, stats.value_count, stats.null_count,
+                           stats.min, stats.max, stats.contains_nan, stats.extra});
+      }
+    }
+    draft_.Insert(std::format("@ducklake_data_file({}, table_id)", kDataFileColumns), std::move(files));
+    draft_.Insert("@ducklake_file_column_stats", std::move(columns));
+  }
+
+  void InsertDeleteFile(FileId id, FileId data_file, const DeleteFile& file) {
+    Cells row = StoredFileCells(id, file);
+    row.insert(row.end(), {draft_.Real(data_file), id_});
+    draft_.Insert(std::format("@ducklake_delete_file({}, table_id)", kDeleteFileColumns), {row});
+    draft_.changes().Add(ChangeKind::kDeletedFromTable, id_);
+  }
+
+  // Readers that have planned may still need the file itself, so cleanup removes it later.
+  void RemoveDeleteFile(const DeleteFile& file) {
+    const FileId id = draft_.Real(file.id);
+    const StoredPath path = RelativeTo(place_.data_path, file.path.Under(commit_.table.folder));
+    draft_.Add("DELETE FROM @ducklake_delete_file WHERE delete_file_id = ?", {id});
+    draft_.Insert("@ducklake_files_scheduled_for_deletion",
+                  {{id, path.text, path.is_relative, FormatInstant(draft_.snapshot().time)}});
+  }
+
+  void WriteFileDeletes() {
+    const DeletePlan& plan = commit_.deletes;
+    std::set<FileId> ended = plan.ended_data_files;
+    for (const NewFile& file : changes_.new_files) {
+      if (IsStillborn(file, plan)) ended.erase(file.data.id);
+    }
+    for (FileId file : ended) {
+      draft_.End("@ducklake_data_file", "data_file_id = ?", {draft_.Real(file)});
+      draft_.changes().Add(ChangeKind::kDeletedFromTable, id_);
+    }
+    for (FileId file : plan.ended_delete_files) {
+      draft_.End("@ducklake_delete_file", "delete_file_id = ?", {draft_.Real(file)});
+    }
+    for (const DeleteFile& file : plan.replaced_delete_files) RemoveDeleteFile(file);
+    for (const auto& [data_file, file] : plan.new_delete_files) InsertDeleteFile(draft_.TakeFileId(), data_file, file);
+  }
+
+  void WriteInlinedDeletions() {
+    Rows rows;
+    for (const auto& [file, positions] : commit_.deletes.inlined) {
+      for (int64_t position : positions.sorted()) rows.push_back({file, position, draft_.id()});
+    }
+    if (rows.empty()) return;
+    if (!commit_.head.has_inlined_delete_table) draft_.Add(CreateInlinedDeleteTable(id_));
+    draft_.Insert(CatalogTable(InlinedDeleteTableName(id_)), std::move(rows));
+    draft_.changes().Add(ChangeKind::kInlinedDelete, id_);
+  }
+
+  void EndInlinedRows() {
+    for (const auto& [table, rows] : changes_.deleted_committed_rows) {
+      // Ranges keep a large delete short, and the statement the same for every size.
+      const std::vector<int64_t>& ids = rows.sorted();
+      for (size_t first = 0, last = 0; first < ids.size(); first = ++last) {
+        while (last + 1 < ids.size() && ids[last + 1] == ids[last] + 1) ++last;
+        draft_.End(CatalogTable(table), "row_id BETWEEN ? AND ?", {ids[first], ids[last]});
+      }
+      draft_.changes().Add(ChangeKind::kInlinedDelete, id_);
+    }
+  }
+
+  void InsertInlinedRows(const std::string& table) {
+    Rows rows;
+    for (const auto& batch : changes_.new_inlined) {
+      Check(SameLayout(*batch->columns, commit_.table.columns));
+      for (const InlinedRow& row : batch->rows) {
+        const int64_t row_id = row.row_id >= kFirstProvisionalId ? stats_.TakeRowIds(1) : row.row_id;
+        Cells& cells = rows.emplace_back(Cells{row_id, draft_.id(), {}});
+        cells.insert(cells.end(), row.values.begin(), row.values.end());
+      }
+    }
+    stats_.AddRows(std::ssize(rows), changes_.new_inlined_stats);
+    draft_.Insert(CatalogTable(table), std::move(rows));
+    // Other readers keep a table's statistics until the next file id moves.
+    draft_.TakeFileId();
+    draft_.changes().Add(ChangeKind::kInlinedInsert, id_);
+  }
+
+  const TableCommit& commit_;
+  const TableChanges& changes_;
+  const CommitPlace& place_;
+  Draft& draft_;
+  ObjectId id_;
+  StatsWriter stats_;
+};
+
+}  // namespace
+
+bool IsStillborn(const NewFile& file, const DeletePlan& deletes) {
+  return !file.IsBackdated() && deletes.ended_data_files.contains(file.data.id);
+}
+
+void WriteRows(const TableCommit& commit, const CommitPlace& place, Draft& draft) {
+  RowsWriter(commit, place, draft).Write();
+}
+
+}  // namespace lochan

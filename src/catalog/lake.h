@@ -1,0 +1,64 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <variant>
+
+#include "catalog/open.h"
+#include "catalog/read/snapshots.h"
+#include "catalog/read/table_cache.h"
+#include "catalog/session.h"
+#include "core/environment.h"
+
+namespace lochan {
+
+using SnapshotChoice = std::variant<SnapshotId, Instant>;
+
+// An open lake's catalog, with what we remember of it. Safe to use from any thread.
+class Lake {
+ public:
+  struct Request {
+    std::function<NewLake()> create;       // See OpenCatalog().
+    std::optional<std::string> data_path;  // Where the caller takes the files to be.
+    bool override_data_path = false;       // Even if the catalog says otherwise.
+  };
+
+  Lake(std::unique_ptr<Backend> backend, Environment& environment, const Request& request, const Patience& patience);
+
+  struct Present {
+    Snapshot snapshot;
+    Options options;
+  };
+  // In one round trip.
+  Present ReadPresent(const Patience& patience);
+
+  // One that does not exist is kNotFound.
+  Snapshot GetSnapshot(const SnapshotChoice& choice, const Patience& patience);
+  std::shared_ptr<const Definitions> GetDefinitions(const Snapshot& snapshot, const Patience& patience);
+
+  ConnectionPool& pool() { return pool_; }
+  const Backend& backend() const { return pool_.backend(); }
+  TableCache& tables() { return tables_; }
+  Environment& environment() { return environment_; }
+  // Ends with a slash.
+  const std::string& data_path() const { return data_path_; }
+  bool encrypted() const { return encrypted_; }
+
+ private:
+  static constexpr int64_t kCacheBytes = int64_t{256} << 20U;
+  static constexpr size_t kSchemaVersionsKept = 4;
+
+  ConnectionPool pool_;
+  Environment& environment_;
+  TableCache tables_{pool_, kCacheBytes};
+  std::string data_path_;
+  bool encrypted_ = false;
+  std::mutex mutex_;
+  std::map<SchemaVersion, std::shared_ptr<const Definitions>> definitions_;
+};
+
+}  // namespace lochan

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "catalog/session.h"
+#include "core/contents.h"
+#include "core/snapshot.h"
+
+// Where a table's rows are. Files and inlined rows are always read in one catalog transaction,
+// since a flush moves rows from the one to the other at every past snapshot.
+namespace lochan {
+
+struct ContentsAt {
+  Snapshot snapshot;
+  std::shared_ptr<const TableContents> contents;
+};
+
+// Takes two round trips. With `earlier`, it reads only what is new if the table has merely grown
+// since, and takes one if it has not changed. A snapshot that has been expired is kNotFound.
+std::shared_ptr<const TableContents> LoadContents(ConnectionPool& pool, ObjectId table,
+                                                  const Snapshot& snapshot, const ContentsAt* earlier,
+                                                  const Patience& patience);
+
+// All that a flush moves out of the catalog, with its history up to one snapshot.
+struct InlinedHistory {
+  struct FileDeletions {
+    DataFile data;  // It may have ended.
+    std::vector<DeleteFile> delete_files;
+    std::vector<Deletion> inlined;
+  };
+
+  std::vector<std::string> tables;
+  std::vector<std::shared_ptr<const InlinedRows>> rows;
+  std::vector<FileDeletions> files;
+};
+
+InlinedHistory LoadInlinedHistory(ConnectionPool& pool, ObjectId table, SnapshotId snapshot,
+                                  const Patience& patience);
+
+}  // namespace lochan

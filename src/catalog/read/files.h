@@ -1,0 +1,28 @@
+#pragma once
+
+#include <map>
+#include <string_view>
+#include <vector>
+
+#include "catalog/driver.h"
+#include "core/contents.h"
+
+// The catalog's rows for data files and delete files.
+namespace lochan {
+
+inline constexpr std::string_view kDataFileColumns =
+    "data_file_id, path, path_is_relative, file_format, record_count, file_size_bytes, footer_size, "
+    "encryption_key, begin_snapshot, end_snapshot, partial_max, row_id_start, partition_id, mapping_id";
+inline constexpr std::string_view kDeleteFileColumns =
+    "delete_file_id, path, path_is_relative, format, delete_count, file_size_bytes, footer_size, "
+    "encryption_key, begin_snapshot, end_snapshot, partial_max, data_file_id";
+
+std::vector<DataFile> ReadDataFiles(const Rows& rows);
+// By the data file that they delete from.
+std::map<FileId, std::vector<DeleteFile>> ReadDeleteFiles(const Rows& rows);
+
+Statement SelectInlinedDeletions(ObjectId table, SnapshotId snapshot);
+// By data file, each normalized.
+std::map<FileId, std::vector<Deletion>> ReadInlinedDeletions(const Rows& rows);
+
+}  // namespace lochan

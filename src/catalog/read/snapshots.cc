@@ -1,0 +1,94 @@
+#include "catalog/read/snapshots.h"
+
+#include "catalog/row_reader.h"
+
+namespace lochan {
+namespace {
+
+constexpr std::string_view kSnapshotColumns =
+    "snapshot_id, snapshot_time, schema_version, next_catalog_id, next_file_id";
+
+Snapshot TakeSnapshot(RowReader& row) {
+  return {row.Get<SnapshotId>(), row.Time(), row.Get<SchemaVersion>(), row.Get<ObjectId>(), row.Get<FileId>()};
+}
+
+std::optional<Snapshot> FirstSnapshot(const Rows& rows) {
+  if (rows.empty()) return std::nullopt;
+  RowReader row(rows[0], "ducklake_snapshot");
+  return TakeSnapshot(row);
+}
+
+Statement SelectLastSnapshot(std::string_view where, Cells parameters) {
+  return {std::format("SELECT {} FROM @ducklake_snapshot {} ORDER BY snapshot_id DESC LIMIT 1",
+                      kSnapshotColumns, where), std::move(parameters)};
+}
+
+}  // namespace
+
+Statement SelectLatestSnapshot() { return SelectLastSnapshot("", {}); }
+
+Snapshot ReadLatestSnapshot(const Rows& rows) {
+  if (const auto snapshot = FirstSnapshot(rows)) return *snapshot;
+  throw Error(ErrorKind::kCorrupt, "The catalog is damaged: it has no snapshot. Restore it from a backup");
+}
+
+Statement SelectOptions() { return {R"(SELECT "key", "value", "scope", scope_id FROM @ducklake_metadata)"}; }
+
+Options ReadOptions(const Rows& rows) {
+  Options options;
+  for (const Cells& cells : rows) {
+    RowReader row(cells, "ducklake_metadata");
+    Option option{row.Text(), row.Text(), OptionScope::kLake, std::nullopt};
+    if (const auto scope = row.MaybeText()) {
+      option.scope = scope == "schema" ? OptionScope::kSchema : OptionScope::kTable;
+      option.scope_id = row.Get<ObjectId>();
+    }
+    options.Set(std::move(option));
+  }
+  return options;
+}
+
+Statement SelectChangesAfter(SnapshotId snapshot) {
+  return {"SELECT snapshot_id, changes_made FROM @ducklake_snapshot_changes WHERE snapshot_id > ?", {snapshot}};
+}
+
+std::optional<ChangeSet> ReadChanges(const Rows& rows, SnapshotId after, SnapshotId through) {
+  ChangeSet changes;
+  int64_t seen = 0;
+  for (const Cells& cells : rows) {
+    RowReader row(cells, "ducklake_snapshot_changes");
+    if (row.Get<SnapshotId>() > through) continue;
+    changes.AddText(row.MaybeText().value_or(""));
+    ++seen;
+  }
+  if (seen != through.value - after.value) return std::nullopt;
+  return changes;
+}
+
+std::optional<Snapshot> FindSnapshot(Session& session, SnapshotId id) {
+  return FirstSnapshot(session.Finish({SelectLastSnapshot("WHERE snapshot_id = ?", {id})})[0]);
+}
+
+std::optional<Snapshot> FindSnapshot(Session& session, Instant time) {
+  const std::string where = "WHERE " + session.backend().NoLaterThan("snapshot_time");
+  return FirstSnapshot(session.Finish({SelectLastSnapshot(where, {FormatInstant(time)})})[0]);
+}
+
+std::vector<SnapshotRecord> ListSnapshots(Session& session, SnapshotId first, SnapshotId last, int64_t limit) {
+  const std::string sql = std::format(
+      "SELECT {}, changes_made, author, commit_message, commit_extra_info FROM @ducklake_snapshot "
+      "LEFT JOIN @ducklake_snapshot_changes USING (snapshot_id) "
+      "WHERE snapshot_id BETWEEN ? AND ? ORDER BY snapshot_id LIMIT ?", kSnapshotColumns);
+  const auto results = session.Finish({{sql, {first, last, limit}}});
+  std::vector<SnapshotRecord> records;
+  for (const Cells& cells : results[0]) {
+    RowReader row(cells, "ducklake_snapshot");
+    SnapshotRecord& record = records.emplace_back();
+    record.snapshot = TakeSnapshot(row);
+    record.changes.AddText(row.MaybeText().value_or(""));
+    record.note = {row.MaybeText(), row.MaybeText(), row.MaybeText()};
+  }
+  return records;
+}
+
+}  // namespace lochan

@@ -1,0 +1,69 @@
+#include "catalog/session.h"
+
+#include <iterator>
+#include <utility>
+
+namespace lochan {
+
+Session::Session(ConnectionPool& pool, Mode mode, const Patience& patience)
+    : pool_(pool), mode_(mode), patience_(patience) {
+  if (mode == Mode::kWrite) {
+    WaitFor(patience, "another thread's commit",
+            [&](auto slice) { return pool.writer_.try_lock_for(slice); });
+  } else {
+    WaitFor(patience, "a free catalog connection",
+            [&](auto slice) { return pool.readers_.try_acquire_for(slice); });
+  }
+  const std::scoped_lock lock(pool_.mutex_);
+  if (!pool_.idle_.empty()) {
+    driver_ = std::move(pool_.idle_.back());
+    pool_.idle_.pop_back();
+  }
+}
+
+Session::~Session() {
+  if (driver_ && driver_->Reset()) {
+    const std::scoped_lock lock(pool_.mutex_);
+    pool_.idle_.push_back(std::move(driver_));
+  }
+  driver_.reset();
+  if (mode_ == Mode::kWrite) {
+    pool_.writer_.unlock();
+  } else {
+    pool_.readers_.release();
+  }
+}
+
+std::vector<Rows> Session::Run(Statements statements) {
+  if (std::exchange(begun_, true)) return Send(statements, false);
+  Statements opening = mode_ == Mode::kRead ? backend().BeginRead() : backend().BeginWrite();
+  statements.insert(statements.begin(), std::make_move_iterator(opening.begin()),
+                    std::make_move_iterator(opening.end()));
+  std::vector<Rows> results = Send(statements, mode_ == Mode::kRead || !finishing_);
+  results.erase(results.begin(), results.begin() + std::ssize(opening));
+  return results;
+}
+
+std::vector<Rows> Session::Finish(Statements statements) {
+  finishing_ = true;
+  statements.push_back({"COMMIT"});
+  std::vector<Rows> results = Run(std::move(statements));
+  results.pop_back();
+  return results;
+}
+
+std::vector<Rows> Session::Send(const Statements& statements, bool safe_to_repeat) {
+  ++pool_.round_trips_;
+  if (driver_) {
+    try {
+      return driver_->Run(statements, patience_);
+    } catch (const DriverError& error) {
+      if (error.fault() != Fault::kDisconnected || !safe_to_repeat) throw;
+    }
+    driver_.reset();
+  }
+  driver_ = pool_.backend().Connect(patience_);
+  return driver_->Run(statements, patience_);
+}
+
+}  // namespace lochan

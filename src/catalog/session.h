@@ -1,0 +1,65 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <semaphore>
+#include <vector>
+
+#include "catalog/driver.h"
+
+namespace lochan {
+
+// A lake's connections to its catalog. It opens one more only while all are in use, so a process
+// with one thread has one. Safe to use from any thread.
+class ConnectionPool {
+ public:
+  explicit ConnectionPool(std::unique_ptr<Backend> backend) : backend_(std::move(backend)) {}
+
+  Backend& backend() const { return *backend_; }
+  int64_t round_trips() const { return round_trips_; }
+
+ private:
+  friend class Session;
+
+  static constexpr int kMostReaders = 8;
+
+  std::unique_ptr<Backend> backend_;
+  std::counting_semaphore<kMostReaders> readers_{kMostReaders};
+  std::timed_mutex writer_;
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Driver>> idle_;
+  std::atomic<int64_t> round_trips_ = 0;
+};
+
+// One catalog transaction. It begins with its first statements, in the same round trip, and rolls
+// back unless it is finished. A connection that was lost while idle is replaced unnoticed.
+class Session {
+ public:
+  enum class Mode : uint8_t { kRead, kWrite };
+
+  // A writer holds the lake's lock from its first Run() to its end.
+  Session(ConnectionPool& pool, Mode mode, const Patience& patience);
+  ~Session();
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+
+  std::vector<Rows> Run(Statements statements);
+  // Runs the statements and commits, in one round trip.
+  std::vector<Rows> Finish(Statements statements = {});
+
+  const Backend& backend() const { return pool_.backend(); }
+
+ private:
+  std::vector<Rows> Send(const Statements& statements, bool safe_to_repeat);
+
+  ConnectionPool& pool_;
+  Mode mode_;
+  const Patience& patience_;
+  std::unique_ptr<Driver> driver_;
+  bool begun_ = false;
+  bool finishing_ = false;
+};
+
+}  // namespace lochan
