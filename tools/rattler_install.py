@@ -19,7 +19,7 @@ async def install(prefix: Path, cache: Path, packages: list[str]) -> None:
         virtual_packages=rattler.VirtualPackage.detect(),
     )
     print(f"Fetching {len(records)} packages", flush=True)
-    await rattler.install(records, prefix, cache_dir=cache / "packages")
+    await rattler.install(records, prefix, cache_dir=cache / "packages", show_progress=False)
 
 
 if __name__ == "__main__":
