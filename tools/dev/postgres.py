@@ -1,6 +1,7 @@
 """A private PostgreSQL server for one run of the tests or benchmarks."""
 
 import contextlib
+import functools
 import os
 import pwd
 import secrets
@@ -16,14 +17,14 @@ from typing import Any
 from tools.dev.workspace import DevError, announce, conda_env
 
 START_TIMEOUT_SECONDS = 60
+# PostgreSQL refuses to run as root, so there it runs as nobody.
+IS_ROOT = os.geteuid() == 0
 
 
 @contextlib.contextmanager
 def server(*, synced: bool) -> Iterator[str]:
     """Runs a server on loopback, and yields a superuser's libpq string that names no database."""
-    # PostgreSQL refuses to run as root, and no other user can read root's home folder.
-    is_root = os.geteuid() == 0
-    prefix = conda_env("postgres", Path("/var/cache/lochan")) if is_root else conda_env("postgres")
+    prefix = _prefix()
     announce("Starting PostgreSQL")
     # /var/tmp is open to every user and, unlike /tmp, is on a disk, where a sync is real.
     with tempfile.TemporaryDirectory(prefix="lochan-postgres-", dir="/var/tmp") as scratch:
@@ -31,7 +32,7 @@ def server(*, synced: bool) -> Iterator[str]:
         password = secrets.token_hex(16)
         (folder / "password").write_text(password)
         spawn: dict[str, Any] = {"cwd": folder, "env": {"LC_ALL": "C", "TZ": "UTC"}}
-        if is_root:
+        if IS_ROOT:
             nobody = pwd.getpwnam("nobody")
             spawn |= {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
             for path in (folder, folder / "password"):
@@ -56,6 +57,30 @@ def server(*, synced: bool) -> Iterator[str]:
         finally:
             process.send_signal(signal.SIGQUIT)  # Immediate shutdown: the data is thrown away.
             process.wait()
+
+
+@contextlib.contextmanager
+def database(server: str) -> Iterator[str]:
+    """Makes an empty database on `server`, and yields its libpq string."""
+    name = f"lake_{secrets.token_hex(8)}"
+    _psql(server, f"CREATE DATABASE {name}")
+    try:
+        yield f"{server} dbname={name}"
+    finally:
+        _psql(server, f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@functools.cache
+def _prefix() -> Path:
+    # No other user can read root's home folder.
+    return conda_env("postgres", Path("/var/cache/lochan")) if IS_ROOT else conda_env("postgres")
+
+
+def _psql(server: str, sql: str) -> None:
+    # Other users can read a command line, so the password goes in the environment.
+    address, _, password = server.partition(" password=")
+    command = [f"{_prefix()}/bin/psql", "-Xq", f"{address} dbname=postgres", "-c", sql]
+    subprocess.run(command, env={"PGPASSWORD": password}, check=True)
 
 
 def _make_cluster(prefix: Path, spawn: dict[str, Any]) -> None:

@@ -29,8 +29,8 @@ def announce(step: str) -> None:
 
 
 def run(*command: str | Path) -> None:
-    """Runs a program in the repository's root, and raises DevError if it fails."""
-    if status := subprocess.call(command, cwd=ROOT):
+    """Runs a program, and raises DevError if it fails."""
+    if status := subprocess.call(command):
         raise DevError(f"{Path(command[0]).name} failed with status {status}")
 
 

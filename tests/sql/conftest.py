@@ -1,0 +1,42 @@
+"""Makes each .test file here a test on each catalog, in a new lake that is attached as `lake`.
+
+A script may use {CATALOG} (as in ATTACH 'ducklake:{CATALOG}'), {CATALOG_KIND} (sqlite, postgres or
+duckdb), {DATA_PATH} and {TEST_DIR}.
+"""
+
+import types
+
+import pytest
+
+from tests.support.sqllogic import Script
+from tools.dev import hosts
+
+
+def pytest_collect_file(file_path, parent):
+    if file_path.suffix == ".test":
+        return SqlFile.from_parent(parent, path=file_path)
+    return None
+
+
+class SqlFile(pytest.Module):
+    """Poses as a module with one test function, so that it can have fixtures."""
+
+    def _getobj(self):
+        def test_script(lake, tmp_path):
+            connection = hosts.connect_lochan()
+            connection.execute(lake.attach_sql)
+            variables = {
+                "CATALOG": lake.catalog,
+                "CATALOG_KIND": lake.kind,
+                "DATA_PATH": lake.data_path,
+                "TEST_DIR": tmp_path,
+            }
+            try:
+                Script(self.nodeid, self.path.read_text(), connection).run(variables)
+            except AssertionError as failure:
+                # The script's line says more than the runner's traceback would.
+                raise pytest.fail.Exception(str(failure), pytrace=False) from None
+
+        module = types.ModuleType(self.path.stem)
+        module.test_script = test_script
+        return module
