@@ -11,9 +11,14 @@ include(cmake/duckdb.cmake)
 include(cmake/rooms.cmake)
 
 find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
 find_package(PostgreSQL REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(Threads REQUIRED)
+find_package(utf8proc REQUIRED)
+find_package(ZLIB REQUIRED)
+# Not find_package, which may pair the toolchain's header with the C library's iconv.
+find_library(ICONV_LIBRARY iconv REQUIRED)
 
 lochan_room(core STATIC)
 
@@ -22,21 +27,33 @@ target_link_libraries(lochan_catalog
   PUBLIC lochan_core
   PRIVATE PostgreSQL::PostgreSQL SQLite3::SQLite3 Threads::Threads)
 
-lochan_room(engine STATIC)
+lochan_room(engine STATIC EXCEPT embed)
 target_link_libraries(lochan_engine PUBLIC lochan_catalog PRIVATE duckdb)
-target_include_directories(lochan_engine PUBLIC include)
 if(EXISTS ${PROJECT_SOURCE_DIR}/src/engine/pch.h AND NOT LOCHAN_UNITY)
   target_precompile_headers(lochan_engine PRIVATE src/engine/pch.h)
 endif()
 
+# Apart from the rest of the engine, since the extension has no use for it, and since it speaks in
+# the public API's types, whose names core has too.
+file(GLOB embed_sources CONFIGURE_DEPENDS src/engine/embed/*.cc)
+add_library(lochan_embed STATIC ${embed_sources})
+target_link_libraries(lochan_embed PUBLIC lochan_engine PRIVATE duckdb)
+target_include_directories(lochan_embed PUBLIC include)
+
 lochan_room(api SHARED)
-target_link_libraries(lochan_api PRIVATE lochan_engine)
+target_link_libraries(lochan_api PRIVATE lochan_embed)
 target_include_directories(lochan_api PUBLIC include)
 set_target_properties(lochan_api PROPERTIES OUTPUT_NAME lochan)
+
+lochan_room(cli EXECUTABLE)
+target_link_libraries(lochan_cli PRIVATE
+  lochan_api CLI11::CLI11 ${ICONV_LIBRARY} nlohmann_json::nlohmann_json Threads::Threads
+  utf8proc::utf8proc ZLIB::ZLIB)
+set_target_properties(lochan_cli PROPERTIES OUTPUT_NAME lochan)
 
 duckdb_extension(lochan_extension NAME lochan FROM lochan_engine)
 
 # What a user runs, without the tests.
-add_custom_target(product DEPENDS lochan_extension lochan_api)
+add_custom_target(product DEPENDS lochan_extension lochan_cli)
 
 add_subdirectory(tests)

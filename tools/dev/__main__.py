@@ -5,13 +5,17 @@ import signal
 import sys
 from pathlib import Path
 
-from tools.dev import build, lint, test
+from tools.dev import bench, build, demo, lint, test
 from tools.dev.workspace import DevError
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./dev", description=__doc__)
     commands = parser.add_subparsers(dest="command", required=True)
+
+    command = commands.add_parser("demo", help="build, then load, query and time-travel real data")
+    command.add_argument("file", nargs="?", type=Path, help="your own CSV, JSON or Parquet file")
+    command.add_argument("--lake", type=Path, help="a new folder to use, not build/demo-lake")
 
     command = commands.add_parser("test", help="build, then run the tests")
     command.add_argument("paths", nargs="*", type=Path, help="folders or files under tests/")
@@ -26,16 +30,26 @@ def parse_arguments() -> argparse.Namespace:
     command.add_argument("paths", nargs="*", type=Path, help="only these folders or files")
     command.add_argument("--fix", action="store_true", help="reformat, and skip clang-tidy")
 
+    command = commands.add_parser("bench", help="measure Lochan beside the reference")
+    command.add_argument(
+        "-k", dest="keyword", default="", help="only those with this in their name"
+    )
+    command.add_argument("--rounds", type=int, default=3, help="the median is shown (default: 3)")
+
     return parser.parse_args()
 
 
 def main() -> int:
     arguments = parse_arguments()
     match arguments.command:
+        case "demo":
+            demo.demo(arguments.file, arguments.lake)
         case "test":
             return test.test(arguments.paths, everything=arguments.all, keyword=arguments.keyword)
         case "build":
             build.build(*arguments.targets, unity=arguments.unity)
+        case "bench":
+            bench.bench(arguments.keyword, arguments.rounds)
         case "lint":
             return lint.lint(arguments.paths, fix=arguments.fix)
     return 0

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "cli/import/moment.h"
+#include "cli/import/number.h"
+#include "cli/import/options.h"
+
+namespace lochan::cli {
+
+// How to read the values of one column.
+struct Reading {
+  enum class Kind { kText, kBoolean, kNumber, kMoment };
+
+  // Respells a value for SQL's cast to a type other than text. Empty for NULL.
+  std::optional<std::string> Respell(std::string_view text) const;
+
+  Kind kind = Kind::kText;
+  std::string type = "VARCHAR";
+  Conventions conventions;  // Those that the values were found to follow.
+  std::string doubt;        // If they are text only for want of an option: which, and why.
+};
+
+// Sees every value of a column, and finds the type that keeps them all.
+class ScalarProfile {
+ public:
+  void AddCell(std::string_view text, size_t line);
+  void AddJsonLiteral(std::string_view text, size_t line);
+  void AddJsonString(std::string_view text, size_t line);
+
+  // True if there was nothing but blanks and markers such as NA.
+  bool empty() const { return empty_; }
+
+  // Such as `line 7 has "abc"`, for the first value that is not a number.
+  const std::string& first_non_number() const { return first_non_number_; }
+  bool began_with_numbers() const { return began_with_numbers_; }
+
+  // `told` is what the user said, and `hinted` what the file's other columns show.
+  Reading Decide(const Conventions& told, const Conventions& hinted, char delimiter) const;
+
+ private:
+  // Two ways to read the same values, each of which is dropped when one does not fit it.
+  template <typename Shape>
+  struct Rivals {
+    template <typename Parsed>
+    void Add(const std::array<std::optional<Parsed>, 2>& readings, std::string_view text,
+             size_t line);
+    bool any() const { return shapes[0] || shapes[1]; }
+
+    std::array<std::optional<Shape>, 2> shapes = {Shape{}, Shape{}};
+    std::string first_difference;
+  };
+
+  void AddBoolean(std::string_view text);
+  void AddNumber(std::optional<Number> by_point, std::optional<Number> by_comma,
+                 std::string_view text, size_t line);
+  void AddMoment(std::string_view text, size_t line);
+  Reading DecideNumber(std::optional<DecimalMark> told, std::optional<DecimalMark> hinted,
+                       char delimiter) const;
+  Reading DecideMoment(std::optional<DateOrder> told, std::optional<DateOrder> hinted) const;
+
+  bool empty_ = true;
+  bool all_booleans_ = true;
+  bool began_with_numbers_ = false;
+  Rivals<NumberShape> numbers_;  // By DecimalMark.
+  Rivals<MomentShape> moments_;  // By DateOrder.
+  std::string first_non_number_;
+};
+
+}  // namespace lochan::cli

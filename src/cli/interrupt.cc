@@ -1,0 +1,65 @@
+#include "cli/interrupt.h"
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <csignal>
+#include <mutex>
+
+#include "lochan/error.h"
+
+namespace lochan::cli {
+namespace {
+
+constexpr std::chrono::milliseconds kCancelPeriod{20};
+
+std::atomic<int> received_signal = 0;
+
+// Never destroyed, because the watching thread outlives main.
+std::stop_source& InterruptSource() {
+  static auto* source = new std::stop_source;
+  return *source;
+}
+
+}  // namespace
+
+void WatchForInterrupts() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGINT);
+  sigaddset(&signals, SIGTERM);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  std::thread([signals] {
+    int signal = 0;
+    sigwait(&signals, &signal);
+    received_signal = signal;
+    InterruptSource().request_stop();
+    sigwait(&signals, &signal);
+    _exit(128 + signal);
+  }).detach();
+}
+
+std::stop_token InterruptToken() { return InterruptSource().get_token(); }
+
+void ThrowIfInterrupted() {
+  if (received_signal != 0) throw Error(ErrorKind::kCancelled, "Cancelled");
+}
+
+int InterruptSignal() { return received_signal; }
+
+// Cancel stops only a statement that has started, so one call could fall between two of them.
+CancelOnInterrupt::CancelOnInterrupt(Connection& connection)
+    : canceller_([&connection](const std::stop_token& done) {
+        std::mutex mutex;
+        std::unique_lock lock(mutex);
+        std::condition_variable_any sleeper;
+        while (
+            !sleeper.wait_for(lock, done, kCancelPeriod, [&] { return done.stop_requested(); })) {
+          if (received_signal != 0) connection.Cancel();
+        }
+      }) {}
+
+}  // namespace lochan::cli

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "lochan/result.h"
+
+namespace lochan::cli {
+
+enum class OutputFormat { kTable, kCsv, kJson };
+
+// Prints all of a result as it is read. CSV and JSON print rows and nothing else.
+void PrintResult(Result& result, OutputFormat format);
+
+}  // namespace lochan::cli

@@ -1,0 +1,94 @@
+#include "engine/embed/arrow_input.h"
+
+#include <utility>
+
+#include "duckdb/function/table/arrow.hpp"
+#include "duckdb/main/client_context_state.hpp"
+#include "duckdb/parser/expression/constant_expression.hpp"
+#include "duckdb/parser/expression/function_expression.hpp"
+#include "duckdb/parser/tableref/table_function_ref.hpp"
+#include "lochan/error.h"
+
+namespace lochan::embed {
+namespace {
+
+constexpr const char* kArrowInputName = "arrow_input";
+
+// Owns the caller's stream, and lends it to a scan. DuckDB may destroy a scan's state on another
+// thread after the statement has returned, which would be too late to release the stream.
+struct HeldStream : duckdb::ClientContextState {
+  duckdb::ArrowArrayStreamWrapper owner;
+  bool lent = false;
+};
+
+std::string LastError(ArrowArrayStream& stream) {
+  const char* message = stream.get_last_error(&stream);
+  return message != nullptr ? message : "The Arrow stream failed, and gave no reason";
+}
+
+// arrow_scan passes its first argument to both of these, each time under another type.
+void ReadSchema(ArrowArrayStream* argument, ArrowSchema& out) {
+  auto& stream = reinterpret_cast<HeldStream*>(argument)->owner.arrow_array_stream;
+  if (stream.get_schema(&stream, &out) != 0) throw duckdb::InvalidInputException(LastError(stream));
+}
+
+duckdb::unique_ptr<duckdb::ArrowArrayStreamWrapper> LendStream(uintptr_t argument,
+                                                               duckdb::ArrowStreamParameters&) {
+  auto& held = *reinterpret_cast<HeldStream*>(argument);  // NOLINT(performance-no-int-to-ptr)
+  if (std::exchange(held.lent, true)) {
+    throw duckdb::InvalidInputException(
+        "arrow_input can be read only once; read it in a MATERIALIZED common table expression");
+  }
+  auto loan = duckdb::make_uniq<duckdb::ArrowArrayStreamWrapper>();
+  loan->arrow_array_stream = {
+      .get_next =
+          [](ArrowArrayStream* self, ArrowArray* out) {
+            auto* stream = static_cast<ArrowArrayStream*>(self->private_data);
+            // Our caller is C++, and given a status it would put its own words before the stream's.
+            if (stream->get_next(stream, out) != 0)
+              throw duckdb::InvalidInputException(LastError(*stream));
+            return 0;
+          },
+      .release = [](ArrowArrayStream* self) { self->release = nullptr; },
+      .private_data = &held.owner.arrow_array_stream,
+  };
+  return loan;
+}
+
+template <typename T>
+duckdb::unique_ptr<duckdb::ParsedExpression> PointerLiteral(T* pointer) {
+  return duckdb::make_uniq<duckdb::ConstantExpression>(
+      duckdb::Value::POINTER(reinterpret_cast<uintptr_t>(pointer)));
+}
+
+}  // namespace
+
+ArrowInput::ArrowInput(duckdb::ClientContext& context, ArrowArrayStream* rows) : context_(context) {
+  if (rows == nullptr || rows->release == nullptr) {
+    throw Error(ErrorKind::kInvalid, "The Arrow stream is null or has been released");
+  }
+  context.registered_state->GetOrCreate<HeldStream>(kArrowInputName)->owner.arrow_array_stream =
+      *rows;
+  rows->release = nullptr;
+}
+
+ArrowInput::~ArrowInput() { context_.registered_state->Remove(kArrowInputName); }
+
+duckdb::unique_ptr<duckdb::TableRef> ArrowInput::Resolve(
+    duckdb::ClientContext& context, duckdb::ReplacementScanInput& input,
+    duckdb::optional_ptr<duckdb::ReplacementScanData>) {
+  const auto held = context.registered_state->Get<HeldStream>(kArrowInputName);
+  if (!held || !duckdb::StringUtil::CIEquals(input.table_name, kArrowInputName)) return nullptr;
+
+  duckdb::vector<duckdb::unique_ptr<duckdb::ParsedExpression>> arguments;
+  arguments.push_back(PointerLiteral(held.get()));
+  arguments.push_back(PointerLiteral(&LendStream));
+  arguments.push_back(PointerLiteral(&ReadSchema));
+  auto scan = duckdb::make_uniq<duckdb::TableFunctionRef>();
+  // Plain arrow_scan would expect the stream to apply projections and filters itself.
+  scan->function =
+      duckdb::make_uniq<duckdb::FunctionExpression>("arrow_scan_dumb", std::move(arguments));
+  return scan;
+}
+
+}  // namespace lochan::embed

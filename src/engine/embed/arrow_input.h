@@ -1,0 +1,27 @@
+#pragma once
+
+#include "duckdb/common/arrow/arrow_wrapper.hpp"
+#include "duckdb/function/replacement_scan.hpp"
+#include "duckdb/main/client_context.hpp"
+
+namespace lochan::embed {
+
+// While it lives, statements in one context can read a caller's Arrow stream as `arrow_input`.
+class ArrowInput {
+ public:
+  // Takes over `rows`.
+  ArrowInput(duckdb::ClientContext& context, ArrowArrayStream* rows);
+  ArrowInput(const ArrowInput&) = delete;
+  ArrowInput& operator=(const ArrowInput&) = delete;
+  ~ArrowInput();
+
+  // The replacement scan that gives the name its meaning.
+  static duckdb::unique_ptr<duckdb::TableRef> Resolve(
+      duckdb::ClientContext& context, duckdb::ReplacementScanInput& input,
+      duckdb::optional_ptr<duckdb::ReplacementScanData> data);
+
+ private:
+  duckdb::ClientContext& context_;
+};
+
+}  // namespace lochan::embed

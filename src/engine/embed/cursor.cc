@@ -1,0 +1,172 @@
+#include "engine/embed/cursor.h"
+
+#include <format>
+#include <utility>
+
+#include "duckdb/common/arrow/arrow_appender.hpp"
+#include "duckdb/common/arrow/arrow_converter.hpp"
+#include "duckdb/common/vector_operations/vector_operations.hpp"
+#include "duckdb/function/table/arrow/arrow_duck_schema.hpp"
+#include "duckdb/main/stream_query_result.hpp"
+#include "engine/embed/errors.h"
+#include "engine/embed/json.h"
+
+namespace lochan::embed {
+namespace {
+
+constexpr size_t kArrowBatchRows = 64 * 1024;
+
+}  // namespace
+
+// The chunk being read, and the position in it.
+class Cursor::Chunks {
+ public:
+  Chunks(duckdb::ClientContext& context, std::unique_ptr<duckdb::QueryResult> result)
+      : context_(context), result_(std::move(result)) {}
+
+  duckdb::ClientContext& context() { return context_; }
+  duckdb::QueryResult& result() { return *result_; }
+
+  // Null at the end. Once it has thrown, it always does.
+  duckdb::DataChunk* NextChunk() {
+    chunk_.reset();
+    texts_.clear();
+    row_ = 0;
+    if (finished_) return nullptr;
+    if (!result_->HasError()) {
+      if (result_->type == duckdb::QueryResultType::STREAM_RESULT &&
+          !result_->Cast<duckdb::StreamQueryResult>().IsOpen()) {
+        throw Error(ErrorKind::kInvalid,
+                    "A later statement ended this query; read a result first, or use a second "
+                    "connection");
+      }
+      chunk_ = Translating([&] { return result_->Fetch(); });
+    }
+    if (result_->HasError()) throw Translate(result_->GetErrorObject(), context_);
+    finished_ = !chunk_;
+    return chunk_.get();
+  }
+
+  bool NextRow() { return (chunk_ && ++row_ < chunk_->size()) || NextChunk() != nullptr; }
+
+  duckdb::Value Get(size_t column) { return Column(column).GetValue(row_); }
+
+  template <typename T>
+  std::optional<T> GetAs(size_t column, const duckdb::LogicalType& type) {
+    return Translating([&]() -> std::optional<T> {
+      const auto value = Get(column);
+      if (value.IsNull()) return std::nullopt;
+      return value.CastAs(context_, type).GetValue<T>();
+    });
+  }
+
+  // Casts a whole column at once, which is many times quicker than value by value.
+  std::optional<std::string_view> GetText(size_t column) {
+    auto& values = Column(column);
+    texts_.resize(chunk_->ColumnCount());
+    if (!texts_[column]) {
+      auto texts = std::make_unique<duckdb::Vector>(duckdb::LogicalType::VARCHAR, chunk_->size());
+      Translating(
+          [&] { duckdb::VectorOperations::Cast(context_, values, *texts, chunk_->size()); });
+      texts->Flatten(chunk_->size());
+      texts_[column] = std::move(texts);
+    }
+    if (duckdb::FlatVector::IsNull(*texts_[column], row_)) return std::nullopt;
+    const auto& text = duckdb::FlatVector::GetData<duckdb::string_t>(*texts_[column])[row_];
+    return std::string_view(text.GetData(), text.GetSize());
+  }
+
+ private:
+  duckdb::Vector& Column(size_t column) {
+    if (!chunk_) throw Error(ErrorKind::kInvalid, "There is no current row; call Next first");
+    if (column >= chunk_->ColumnCount()) {
+      throw Error(ErrorKind::kInvalid, std::format("There is no column {}; the result has {}",
+                                                   column, chunk_->ColumnCount()));
+    }
+    return chunk_->data[column];
+  }
+
+  duckdb::ClientContext& context_;
+  std::unique_ptr<duckdb::QueryResult> result_;
+  duckdb::unique_ptr<duckdb::DataChunk> chunk_;
+  std::vector<std::unique_ptr<duckdb::Vector>> texts_;
+  size_t row_ = 0;
+  bool finished_ = false;
+};
+
+Cursor::Cursor(duckdb::ClientContext& context, std::unique_ptr<duckdb::QueryResult> result)
+    : chunks_(std::make_unique<Chunks>(context, std::move(result))) {
+  const auto& shape = chunks_->result();
+  if (shape.properties.return_type == duckdb::StatementReturnType::QUERY_RESULT) {
+    for (size_t i = 0; i < shape.names.size(); ++i) {
+      columns_.push_back({shape.names[i], shape.types[i].ToString(), shape.types[i].IsNumeric()});
+    }
+    return;
+  }
+  if (shape.properties.return_type == duckdb::StatementReturnType::CHANGED_ROWS && Next()) {
+    rows_changed_ = Int64(0);
+  }
+  Drain();
+}
+
+Cursor::~Cursor() = default;
+
+int64_t Cursor::Drain() {
+  while (chunks_->NextChunk() != nullptr) {
+  }
+  return rows_changed_.value_or(0);
+}
+
+bool Cursor::Next() { return chunks_->NextRow(); }
+
+std::optional<int64_t> Cursor::Int64(size_t column) {
+  return chunks_->GetAs<int64_t>(column, duckdb::LogicalType::BIGINT);
+}
+
+std::optional<double> Cursor::Double(size_t column) {
+  return chunks_->GetAs<double>(column, duckdb::LogicalType::DOUBLE);
+}
+
+std::optional<std::string_view> Cursor::Text(size_t column) { return chunks_->GetText(column); }
+
+std::string Cursor::Json(size_t column) {
+  return Translating([&] {
+    std::string json;
+    const auto& types = chunks_->result().types;
+    if (column < types.size() && types[column].IsNested()) {
+      AppendJson(chunks_->context(), chunks_->Get(column), json);
+    } else {
+      const auto text = Text(column);
+      AppendScalarJson(types[column], text, json);
+    }
+    return json;
+  });
+}
+
+void Cursor::ExportSchema(ArrowSchema* out) {
+  Translating([&] {
+    auto& result = chunks_->result();
+    const bool has_rows = !columns_.empty();
+    duckdb::ArrowConverter::ToArrowSchema(
+        out, has_rows ? result.types : duckdb::vector<duckdb::LogicalType>(),
+        has_rows ? result.names : duckdb::vector<std::string>(), result.client_properties);
+  });
+}
+
+void Cursor::ExportBatch(ArrowArray* out) {
+  out->release = nullptr;
+  Translating([&] {
+    auto& result = chunks_->result();
+    duckdb::ArrowAppender batch(
+        result.types, STANDARD_VECTOR_SIZE, result.client_properties,
+        duckdb::ArrowTypeExtensionData::GetExtensionTypes(chunks_->context(), result.types));
+    while (batch.RowCount() < kArrowBatchRows) {
+      auto* chunk = chunks_->NextChunk();
+      if (chunk == nullptr) break;
+      batch.Append(*chunk, 0, chunk->size(), chunk->size());
+    }
+    if (batch.RowCount() > 0) *out = batch.Finalize();
+  });
+}
+
+}  // namespace lochan::embed

@@ -1,0 +1,154 @@
+#include "engine/embed/session.h"
+
+#include <atomic>
+#include <utility>
+#include <variant>
+
+#include "duckdb/main/connection.hpp"
+#include "duckdb/main/valid_checker.hpp"
+#include "duckdb/parser/statement/attach_statement.hpp"
+#include "duckdb/parser/statement/transaction_statement.hpp"
+#include "engine/embed/arrow_input.h"
+#include "engine/embed/errors.h"
+
+namespace lochan::embed {
+namespace {
+
+struct ToDuckDbValue {
+  duckdb::Value operator()(std::nullptr_t) const { return duckdb::Value(); }
+  duckdb::Value operator()(bool value) const { return duckdb::Value::BOOLEAN(value); }
+  duckdb::Value operator()(int64_t value) const { return duckdb::Value::BIGINT(value); }
+  duckdb::Value operator()(double value) const { return duckdb::Value::DOUBLE(value); }
+  duckdb::Value operator()(const std::string& value) const { return {value}; }
+  duckdb::Value operator()(const std::vector<std::byte>& value) const {
+    return duckdb::Value::BLOB(reinterpret_cast<const uint8_t*>(value.data()), value.size());
+  }
+};
+
+duckdb::vector<duckdb::Value> ToValues(const std::vector<Parameter>& parameters) {
+  duckdb::vector<duckdb::Value> values;
+  values.reserve(parameters.size());
+  for (const auto& parameter : parameters) values.push_back(std::visit(ToDuckDbValue{}, parameter));
+  return values;
+}
+
+// A streamed statement commits only if it is read to the end, so nothing else is streamed.
+bool Streams(duckdb::StatementType type) { return type == duckdb::StatementType::SELECT_STATEMENT; }
+
+bool IsCommit(duckdb::SQLStatement& statement) {
+  return statement.type == duckdb::StatementType::TRANSACTION_STATEMENT &&
+         statement.Cast<duckdb::TransactionStatement>().info->type ==
+             duckdb::TransactionType::COMMIT;
+}
+
+}  // namespace
+
+class Session::Impl {
+ public:
+  explicit Impl(duckdb::DuckDB& database) : connection_(database) { WatchCommits(context()); }
+
+  duckdb::Connection& connection() { return connection_; }
+  duckdb::ClientContext& context() { return *connection_.context; }
+
+  // Runs one call of the session, which a Cancel from now on stops.
+  template <typename Body>
+  auto Call(const Body& body) {
+    cancelled_ = false;
+    return Translating(body);
+  }
+
+  void Cancel() {
+    cancelled_ = true;
+    connection_.Interrupt();
+  }
+
+  std::unique_ptr<Cursor> Run(duckdb::unique_ptr<duckdb::SQLStatement> statement,
+                              const std::vector<Parameter>& parameters) {
+    // DuckDB would roll back and report success.
+    if (IsCommit(*statement) && connection_.HasActiveTransaction() &&
+        duckdb::ValidChecker::IsInvalidated(context().ActiveTransaction())) {
+      connection_.Rollback();
+      throw Error(ErrorKind::kInvalid,
+                  "Nothing was committed, because a statement in the transaction had failed");
+    }
+    const bool streams = Streams(statement->type);
+    auto values = ToValues(parameters);
+    return Finish(*connection_.PendingQuery(std::move(statement), values, streams));
+  }
+
+  std::unique_ptr<Cursor> Finish(duckdb::PendingQueryResult& pending) {
+    if (pending.HasError()) throw Translate(pending.GetErrorObject(), context());
+    // DuckDB forgets an interruption each time that it starts a statement.
+    if (cancelled_) connection_.Interrupt();
+    auto result = pending.Execute();
+    if (result->HasError()) throw Translate(result->GetErrorObject(), context());
+    return std::make_unique<Cursor>(context(), std::move(result));
+  }
+
+ private:
+  duckdb::Connection connection_;
+  std::atomic<bool> cancelled_ = false;
+};
+
+Session::Session(duckdb::DuckDB& database) : impl_(std::make_unique<Impl>(database)) {}
+Session::~Session() = default;
+
+void Session::Attach(const std::string& path, const std::string& alias,
+                     const std::map<std::string, Parameter>& options) {
+  impl_->Call([&] {
+    auto attach = duckdb::make_uniq<duckdb::AttachStatement>();
+    attach->info = duckdb::make_uniq<duckdb::AttachInfo>();
+    attach->info->path = path;
+    attach->info->name = alias;
+    for (const auto& [name, value] : options) {
+      attach->info->options[name] = std::visit(ToDuckDbValue{}, value);
+    }
+    impl_->Run(std::move(attach), {});
+  });
+}
+
+std::unique_ptr<Cursor> Session::Query(std::string_view sql,
+                                       const std::vector<Parameter>& parameters) {
+  return impl_->Call([&] {
+    auto statements = impl_->connection().ExtractStatements(CheckedSql(sql));
+    if (statements.empty()) throw Error(ErrorKind::kInvalid, "The SQL holds no statement");
+    for (size_t i = 0; i + 1 < statements.size(); ++i) {
+      impl_->Run(std::move(statements[i]), {})->Drain();
+    }
+    return impl_->Run(std::move(statements.back()), parameters);
+  });
+}
+
+std::unique_ptr<Cursor> Session::Query(const Plan& plan, const std::vector<Parameter>& parameters) {
+  if (plan->GetStatementType() == duckdb::StatementType::TRANSACTION_STATEMENT) {
+    return Query(plan->query, parameters);  // For the check on COMMIT.
+  }
+  return impl_->Call([&] {
+    auto values = ToValues(parameters);
+    return impl_->Finish(*plan->PendingQuery(values, Streams(plan->GetStatementType())));
+  });
+}
+
+int64_t Session::Execute(std::string_view sql, const std::vector<Parameter>& parameters) {
+  return Query(sql, parameters)->Drain();
+}
+
+int64_t Session::ExecuteOver(ArrowArrayStream* rows, std::string_view sql,
+                             const std::vector<Parameter>& parameters) {
+  const ArrowInput input(impl_->context(), rows);
+  return Execute(sql, parameters);
+}
+
+Session::Plan Session::Prepare(std::string_view sql) {
+  return impl_->Call([&] {
+    Plan plan(impl_->connection().Prepare(CheckedSql(sql)).release());
+    if (plan->HasError()) throw Translate(plan->GetErrorObject());
+    return plan;
+  });
+}
+
+bool Session::in_transaction() const { return !impl_->connection().IsAutoCommit(); }
+
+void Session::Cancel() noexcept { impl_->Cancel(); }
+
+}  // namespace lochan::embed

@@ -1,0 +1,111 @@
+#include <gmock/gmock.h>
+
+#include <cerrno>
+
+#include "api/lake_fixture.h"
+
+namespace lochan::test {
+namespace {
+
+class ArrowTest : public LakeFixture {
+ protected:
+  ArrowArrayStream Export(const char* sql) {
+    ArrowArrayStream stream;
+    lake.Connect().Query(sql).ExportArrow(&stream);
+    return stream;
+  }
+};
+
+TEST_F(ArrowTest, ExportsEveryRowInBatches) {
+  auto stream = Export("SELECT range AS n FROM range(200000)");
+  ArrowSchema schema;
+  ASSERT_EQ(stream.get_schema(&stream, &schema), 0);
+  ASSERT_EQ(schema.n_children, 1);
+  EXPECT_STREQ(schema.children[0]->name, "n");
+  EXPECT_STREQ(schema.children[0]->format, "l");
+  schema.release(&schema);
+
+  int64_t next = 0;
+  int batches = 0;
+  for (ArrowArray batch; stream.get_next(&stream, &batch) == 0 && batch.release != nullptr;) {
+    const auto* values = static_cast<const int64_t*>(batch.children[0]->buffers[1]);
+    for (int64_t i = 0; i < batch.length; ++i) ASSERT_EQ(values[i], next++);
+    batch.release(&batch);
+    ++batches;
+  }
+  EXPECT_EQ(next, 200000);
+  EXPECT_GT(batches, 1);
+  stream.release(&stream);
+  EXPECT_EQ(stream.release, nullptr);
+}
+
+TEST_F(ArrowTest, AnExportReportsALateError) {
+  auto stream = Export("SELECT if(range < 3000000, range, error('ran dry')) FROM range(4000000)");
+  int status = 0;
+  for (ArrowArray batch; (status = stream.get_next(&stream, &batch)) == 0;) {
+    ASSERT_NE(batch.release, nullptr);
+    batch.release(&batch);
+  }
+  EXPECT_EQ(status, EINVAL);
+  EXPECT_THAT(stream.get_last_error(&stream), testing::HasSubstr("ran dry"));
+  stream.release(&stream);
+}
+
+TEST_F(ArrowTest, AppendMatchesByNameAndFillsDefaults) {
+  auto swapped = Export("SELECT 'a' AS name, 1::TINYINT AS id");
+  EXPECT_EQ(connection.Append({.table = "t"}, &swapped), 1);
+  EXPECT_EQ(swapped.release, nullptr);
+  auto partial = Export("SELECT 2 AS id");
+  EXPECT_EQ(connection.Append({.table = "t"}, &partial), 1);
+  EXPECT_EQ(Contents(), "1,a;2,none");
+}
+
+TEST_F(ArrowTest, AppendIsPartOfATransaction) {
+  auto transaction = connection.Begin();
+  auto rows = Export("SELECT range AS id FROM range(300000)");
+  EXPECT_EQ(connection.Append({.table = "t"}, &rows), 300000);
+  transaction.Rollback();
+  EXPECT_EQ(Contents(), "");
+}
+
+TEST_F(ArrowTest, AStreamThatFailsAppendsNothing) {
+  auto rows = Export("SELECT if(range < 3000000, range, error('no')) AS id FROM range(4000000)");
+  EXPECT_EQ(FailureOf([&] { return connection.Append({.table = "t"}, &rows); }),
+            ErrorKind::kInvalid);
+  EXPECT_EQ(Contents(), "");
+}
+
+TEST_F(ArrowTest, AFailedAppendStillReleasesTheStreamOnce) {
+  int releases = 0;
+  ArrowArrayStream rows{
+      .get_schema = [](ArrowArrayStream*, ArrowSchema*) { return EIO; },
+      .get_last_error = [](ArrowArrayStream*) -> const char* { return nullptr; },
+      .release =
+          [](ArrowArrayStream* self) {
+            ++*static_cast<int*>(self->private_data);
+            self->release = nullptr;
+          },
+      .private_data = &releases,
+  };
+  for (int attempt = 0; attempt < 2; ++attempt) {
+    EXPECT_EQ(FailureOf([&] { return connection.Append({.table = "t"}, &rows); }),
+              ErrorKind::kInvalid);
+    EXPECT_EQ(releases, 1);
+  }
+}
+
+TEST_F(ArrowTest, AnyStatementCanReadAStreamOnce) {
+  auto rows = Export("SELECT range AS n, [{'k': range::VARCHAR}] AS nested FROM range(5)");
+  connection.ExecuteOver(&rows, "CREATE TABLE u AS SELECT nested FROM arrow_input WHERE n = ?",
+                         {3});
+  EXPECT_EQ(Rows(connection.Query("FROM u")), "[{'k': 3}]");
+  EXPECT_EQ(FailureOf([&] { return connection.Execute("FROM arrow_input"); }),
+            ErrorKind::kNotFound);
+
+  rows = Export("FROM range(5)");
+  const char* twice = "FROM arrow_input; FROM arrow_input";
+  EXPECT_EQ(FailureOf([&] { return connection.ExecuteOver(&rows, twice); }), ErrorKind::kInvalid);
+}
+
+}  // namespace
+}  // namespace lochan::test
