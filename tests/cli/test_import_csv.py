@@ -117,9 +117,12 @@ def test_local_spellings_are_understood(lochan, values, options, expected):
         (["01/02/2024"], 'line 2 has "01/02/2024"; pass --date-order'),
         (["7", "1,234"], 'line 3 has "1,234"; pass --decimal'),
         (["1,5"], "pass --decimal"),
+        (["3", "12 000"], "pass --decimal point"),
+        (["about 1", "2", "3"], 'line 2 has "about 1"'),
+        (["2024-01-31", "2024-02-31"], 'line 3 has "2024-02-31"'),
         (["1"] * 30_000 + ["#DIV/0!"], 'line 30002 has "#DIV/0!"'),
     ],
-    ids=["date", "thousand", "list", "late word"],
+    ids=["date", "thousand", "list", "groups", "early word", "bad date", "late word"],
 )
 def test_a_doubtful_column_stays_text_and_says_why(lochan, values, note):
     sql_type, stored, notes = import_column(lochan, values)
@@ -146,6 +149,12 @@ def test_options_overrule_detection(lochan):
     options = ["--encoding=ISO-8859-2", "--skip=1", "--no-header", "--no-quotes", "--delimiter=:"]
     lochan.ok("import", "lake", "t", file, *options)
     assert lochan.rows("SELECT column1, column2 FROM t") == [('"Łódź', 1)]
+
+
+def test_a_last_row_of_totals_is_pointed_out(lochan):
+    done = lochan.run("import", "lake", "t", "-", stdin=b"city,n\nOban,1\nPerth,2\nTotal,3\n")
+    assert "line 4 looks like a total" in done.stderr
+    lochan.ok("import", "lake", "t", "-", stdin=b"city,n\nTotal,1\nPerth,2\n")
 
 
 def test_a_missing_header_is_pointed_out(lochan):

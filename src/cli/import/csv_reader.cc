@@ -1,12 +1,21 @@
 #include "cli/import/csv_reader.h"
 
 #include <algorithm>
+#include <array>
 #include <format>
 
 #include "cli/import/ascii.h"
 #include "cli/terminal.h"
 
 namespace lochan::cli {
+namespace {
+
+bool NamesATotal(const Field& cell) {
+  return std::ranges::any_of(std::array{"total", "totals", "grand total", "sum"},
+                             [&](auto word) { return EqualsIgnoringCase(cell.text, word); });
+}
+
+}  // namespace
 
 CsvTokenizer::CsvTokenizer(const InputFile& file, const CsvDialect& dialect)
     : file_(file),
@@ -100,6 +109,7 @@ const Field* CsvReader::Next() {
     if (cells[i].name.empty()) cells[i].name = dialect_.names[i];
     if (cells[i].text == dialect_.null_text) cells[i].kind = Field::Kind::kNull;
   }
+  total_line_ = NamesATotal(cells[0]) ? std::optional(line()) : std::nullopt;
   return &row_;
 }
 

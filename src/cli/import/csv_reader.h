@@ -65,12 +65,16 @@ class CsvReader : public RecordReader {
   // Rows that were passed over for having no value, not counting empty lines between wider rows.
   size_t empty_rows() const { return empty_rows_; }
 
+  // The line of the latest row, if it is labelled as a spreadsheet's row of totals is.
+  std::optional<size_t> total_line() const { return total_line_; }
+
  private:
   const InputFile& file_;
   const CsvDialect& dialect_;
   CsvTokenizer tokenizer_;
   Field row_{.kind = Field::Kind::kObject};
   size_t empty_rows_ = 0;
+  std::optional<size_t> total_line_;
 };
 
 }  // namespace lochan::cli

@@ -8,6 +8,7 @@
 #include "cli/import/ascii.h"
 #include "cli/import/source.h"
 #include "cli/interrupt.h"
+#include "cli/open_lake.h"
 #include "cli/terminal.h"
 
 namespace lochan::cli {
@@ -104,13 +105,13 @@ void CreateTable(Connection& connection, const TableName& table, const std::dequ
   for (const auto& [name, types] : columns) {
     definitions += std::format("{} {}, ", QuoteName(name), CommonType(connection, types));
   }
-  connection.Execute(std::format("CREATE SCHEMA IF NOT EXISTS lake.{}", QuoteName(table.schema)));
   connection.Execute(std::format("CREATE TABLE {} ({})", QuoteName(table), definitions));
 }
 
-// Makes the table if there is none.
+// Makes the schema and the table if they are missing.
 std::vector<ResultColumn> TableColumns(Connection& connection, const TableName& table,
                                        const std::deque<Input>& inputs) {
+  connection.Execute(std::format("CREATE SCHEMA IF NOT EXISTS lake.{}", QuoteName(table.schema)));
   const std::string query = "FROM " + QuoteName(table);
   try {
     return Describe(connection, query);
@@ -148,7 +149,7 @@ void ImportCommand::Run(const std::string& location, OpenOptions open) const {
   for (auto& input : inputs) input.source = OpenSource(input.file, options);
 
   open.mode = OpenMode::kCreate;
-  auto connection = Lake::Open(location, open).Connect();
+  auto connection = ConnectToLake(location, open);
   const CancelOnInterrupt cancel(connection);
   auto transaction = connection.Begin();
   for (auto& input : inputs) {

@@ -51,6 +51,9 @@ void ScalarProfile::Rivals<Shape>::Add(const std::array<std::optional<Parsed>, 2
   }
   const bool agree = readings[0] && readings[1] && readings[0]->text == readings[1]->text;
   if (!agree && first_difference.empty()) first_difference = Example(text, line);
+  if (!any() && first_misfit.empty()) first_misfit = Example(text, line);
+  ++seen;
+  if (readings[0] || readings[1]) ++fitting;
 }
 
 void ScalarProfile::AddCell(std::string_view text, size_t line) {
@@ -58,23 +61,23 @@ void ScalarProfile::AddCell(std::string_view text, size_t line) {
   if (IsNullMarker(text)) return;
   AddBoolean(text);
   AddMoment(text, line);
-  if (!numbers_.any()) return;
+  if (!numbers_.wants_more()) return;
   auto by_point = ParseNumber(text, DecimalMark::kPoint);
   const bool has_mark = std::ranges::any_of(text, [](char c) { return c == '.' || c == ','; });
   auto by_comma = has_mark ? ParseNumber(text, DecimalMark::kComma) : by_point;
-  AddNumber(std::move(by_point), std::move(by_comma), text, line);
+  numbers_.Add(std::array{std::move(by_point), std::move(by_comma)}, text, line);
 }
 
 void ScalarProfile::AddJsonLiteral(std::string_view text, size_t line) {
   AddBoolean(text);
-  moments_.shapes = {};
-  AddNumber(ParseNumber(text, DecimalMark::kPoint), std::nullopt, text, line);
+  moments_.Add<Moment>({}, text, line);
+  numbers_.Add<Number>({ParseNumber(text, DecimalMark::kPoint), std::nullopt}, text, line);
 }
 
 void ScalarProfile::AddJsonString(std::string_view text, size_t line) {
   AddBoolean("");
   AddMoment(text, line);
-  AddNumber(std::nullopt, std::nullopt, text, line);
+  numbers_.Add<Number>({}, text, line);
 }
 
 void ScalarProfile::AddBoolean(std::string_view text) {
@@ -82,19 +85,16 @@ void ScalarProfile::AddBoolean(std::string_view text) {
   all_booleans_ &= EqualsIgnoringCase(text, "true") || EqualsIgnoringCase(text, "false");
 }
 
-void ScalarProfile::AddNumber(std::optional<Number> by_point, std::optional<Number> by_comma,
-                              std::string_view text, size_t line) {
-  if (!numbers_.any()) return;
-  numbers_.Add(std::array{std::move(by_point), std::move(by_comma)}, text, line);
-  began_with_numbers_ |= numbers_.any();
-  if (!numbers_.any()) first_non_number_ = Example(text, line);
-}
-
 void ScalarProfile::AddMoment(std::string_view text, size_t line) {
-  if (!moments_.any()) return;
+  if (!moments_.wants_more()) return;
   moments_.Add(std::array{ParseMoment(text, DateOrder::kDayFirst),
                           ParseMoment(text, DateOrder::kMonthFirst)},
                text, line);
+}
+
+std::string ScalarProfile::Spoiler() const {
+  if (numbers_.mostly_fits()) return numbers_.first_misfit;
+  return moments_.mostly_fits() ? moments_.first_misfit : "";
 }
 
 Reading ScalarProfile::Decide(const Conventions& told, const Conventions& hinted,
@@ -126,7 +126,11 @@ Reading ScalarProfile::DecideNumber(std::optional<DecimalMark> told,
 
   const auto& shape = mark == DecimalMark::kComma ? comma : point;
   if (!shape || !shape->Type()) return {};
-  if (!told && shape->grouped_by_space && !shape->has_fraction) return {};  // A phone number.
+  if (!told && shape->grouped_by_space && !shape->has_fraction) {
+    return {.doubt =
+                "its digits are in groups, as a phone number's are; if they are amounts, pass "
+                "--decimal point"};
+  }
   if (!mark && !comma && shape->has_fraction) mark = DecimalMark::kPoint;
   return {.kind = Reading::Kind::kNumber,
           .type = *shape->Type(),

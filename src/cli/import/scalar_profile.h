@@ -36,8 +36,10 @@ class ScalarProfile {
   bool empty() const { return empty_; }
 
   // Such as `line 7 has "abc"`, for the first value that is not a number.
-  const std::string& first_non_number() const { return first_non_number_; }
-  bool began_with_numbers() const { return began_with_numbers_; }
+  const std::string& first_non_number() const { return numbers_.first_misfit; }
+
+  // The same, for the value that spoiled a column of mostly numbers or mostly dates; else empty.
+  std::string Spoiler() const;
 
   // `told` is what the user said, and `hinted` what the file's other columns show.
   Reading Decide(const Conventions& told, const Conventions& hinted, char delimiter) const;
@@ -50,14 +52,18 @@ class ScalarProfile {
     void Add(const std::array<std::optional<Parsed>, 2>& readings, std::string_view text,
              size_t line);
     bool any() const { return shapes[0] || shapes[1]; }
+    // When both are dropped early, a few more values tell a stray word from a column of words.
+    bool wants_more() const { return any() || seen < 100; }
+    bool mostly_fits() const { return fitting * 2 >= seen; }
 
     std::array<std::optional<Shape>, 2> shapes = {Shape{}, Shape{}};
     std::string first_difference;
+    std::string first_misfit;
+    size_t seen = 0;
+    size_t fitting = 0;
   };
 
   void AddBoolean(std::string_view text);
-  void AddNumber(std::optional<Number> by_point, std::optional<Number> by_comma,
-                 std::string_view text, size_t line);
   void AddMoment(std::string_view text, size_t line);
   Reading DecideNumber(std::optional<DecimalMark> told, std::optional<DecimalMark> hinted,
                        char delimiter) const;
@@ -65,10 +71,8 @@ class ScalarProfile {
 
   bool empty_ = true;
   bool all_booleans_ = true;
-  bool began_with_numbers_ = false;
   Rivals<NumberShape> numbers_;  // By DecimalMark.
   Rivals<MomentShape> moments_;  // By DateOrder.
-  std::string first_non_number_;
 };
 
 }  // namespace lochan::cli

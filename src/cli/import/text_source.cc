@@ -53,6 +53,9 @@ class TextSource : public Source {
     if (const auto empty = static_cast<int64_t>(reader.empty_rows())) {
       file.Note(std::format("passed over {} with no values", Counted(empty, "row")));
     }
+    if (const auto line = reader.total_line()) {
+      file.Note(std::format("line {} looks like a total, and was loaded as a row", *line));
+    }
     DecideColumns(options.conventions);
   }
 
@@ -66,8 +69,7 @@ class TextSource : public Source {
   void ExplainTextColumns() override {
     for (const auto& column : columns_) {
       const auto& scalars = rows_.members()[column.member].scalars();
-      std::string reason = column.reading.doubt;
-      if (scalars.began_with_numbers()) reason += scalars.first_non_number();
+      const auto reason = column.reading.doubt.empty() ? scalars.Spoiler() : column.reading.doubt;
       if (reason.empty() || column.shape.type != "VARCHAR") continue;
       file_.Note(
           std::format("kept column {} as text, since {}", QuoteName(column.shape.name), reason));
