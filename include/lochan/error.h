@@ -10,7 +10,7 @@ namespace lochan::inline v1 {
 // One kind for each way to react. The numbers are fixed; later versions may add kinds.
 enum class ErrorKind {
   kInvalid = 1,         // The request or its data is wrong. Mend it.
-  kNotFound = 2,        // There is no such lake, snapshot, schema or table.
+  kNotFound = 2,        // There is no such lake, snapshot or table.
   kConflict = 3,        // Another commit won, and nothing was written. Run the transaction again.
   kUnavailable = 4,     // The catalog, the storage or memory failed us. Trying later may help.
   kCorrupt = 5,         // A file or the catalog is damaged.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -33,6 +34,9 @@ struct OpenOptions {
   // Opens the lake read-only, as it was at this snapshot or this time. Set at most one.
   std::optional<int64_t> snapshot_version;
   std::string snapshot_time;
+
+  // How long any one wait on the catalog may last, in Open and afterwards, if not the default.
+  std::optional<std::chrono::milliseconds> catalog_timeout;
 
   // If this call makes a folder lake, and it is closed with nothing committed and nobody else
   // having it open through this API, removes it again.

@@ -46,9 +46,21 @@ struct Lake::Impl {
 
   void Attach(const std::string& catalog, const OpenOptions& options) {
     const auto session = database->Connect();
+    if (const auto timeout = options.catalog_timeout) {
+      session->Execute(std::format("SET GLOBAL lochan_catalog_timeout_ms = {}", timeout->count()));
+    }
     const std::stop_callback cancel(options.stop, [&] { session->Cancel(); });
     if (options.stop.stop_requested()) throw Error(ErrorKind::kCancelled, "Cancelled");
-    session->Attach("lochan:" + catalog, api::kAlias, AttachOptions(options));
+    try {
+      session->Attach("lochan:" + catalog, api::kAlias, AttachOptions(options));
+    } catch (const Error& error) {
+      const bool wants_snapshot = options.snapshot_version || !options.snapshot_time.empty();
+      if (error.kind() != ErrorKind::kNotFound || wants_snapshot) throw;
+      // The engine's remedy is for those who write ATTACH.
+      throw Error(ErrorKind::kNotFound,
+                  "There is no lake in that catalog; check its name, or make one by creating or "
+                  "importing a table");
+    }
   }
 
   // False when in doubt.

@@ -1,6 +1,8 @@
 #include <CLI/CLI.hpp>
+#include <chrono>
 #include <csignal>
 #include <format>
+#include <limits>
 #include <map>
 #include <string>
 
@@ -41,6 +43,12 @@ void AddLake(CLI::App& command, std::string& location, OpenOptions& options) {
                    "Use --data-path even though the catalog records another");
   command.add_option("--metadata-schema", options.metadata_schema,
                      "The catalog's schema that holds the lake");
+  command
+      .add_option_function<int>(
+          "--catalog-timeout-ms",
+          [&options](int limit) { options.catalog_timeout = std::chrono::milliseconds(limit); },
+          "How long to wait for the catalog to answer")
+      ->check(CLI::Range(1, std::numeric_limits<int>::max()).description(""));
 }
 
 void AddSqlOptions(CLI::App& command, SqlCommand& sql, OpenOptions& options) {

@@ -8,6 +8,7 @@
 #include <iterator>
 
 #include "cli/interrupt.h"
+#include "cli/open_lake.h"
 #include "cli/terminal.h"
 #include "lochan/error.h"
 
@@ -37,7 +38,7 @@ void SqlCommand::Run(const std::string& location, OpenOptions options) const {
       std::ranges::any_of(statements, &ScriptStatement::creates)) {
     options.mode = OpenMode::kCreate;
   }
-  auto connection = Lake::Open(location, options).Connect();
+  auto connection = ConnectToLake(location, options);
   const CancelOnInterrupt cancel(connection);
 
   for (size_t i = 0; i < statements.size(); ++i) {

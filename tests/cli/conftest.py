@@ -11,17 +11,18 @@ class Program:
 
     def __init__(self, folder):
         self.folder = folder
+        self.before_start = None  # Called in the child.
 
     def start(self, *arguments, **streams):
         streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | streams
-        return subprocess.Popen([PROGRAM, *arguments], cwd=self.folder, **streams)
+        return subprocess.Popen(
+            [PROGRAM, *arguments], cwd=self.folder, preexec_fn=self.before_start, **streams
+        )
 
     def run(self, *arguments, stdin=b""):
-        done = subprocess.run(
-            [PROGRAM, *arguments], cwd=self.folder, input=stdin, capture_output=True
-        )
-        done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
-        return done
+        process = self.start(*arguments, stdin=subprocess.PIPE)
+        stdout, stderr = (output.decode() for output in process.communicate(stdin))
+        return subprocess.CompletedProcess(arguments, process.returncode, stdout, stderr)
 
     def ok(self, *arguments, stdin=b""):
         """Standard output of a run that must succeed and say nothing else."""

@@ -36,7 +36,7 @@ def test_version_and_help(lochan):
         (["sql"], "LAKE"),
         (["sql", "lake", "SELECT 1", "--format", "xml"], "csv,json,table"),
         (["sql", "lake", "SELECT 1", "--fromat=csv"], "--fromat"),
-        (["sql", "lake", "-- why\nSELECT 1"], "put -- before it"),
+        (["sql", "lake", "--why not\nSELECT 1"], "put -- before it"),
         (["sql", "lake"], "No SQL"),
         (["import", "lake", "t"], "FILE"),
     ],
