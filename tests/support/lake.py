@@ -1,13 +1,19 @@
+import sqlite3
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from tools.dev import hosts
+import duckdb
+
+from tools.dev import hosts, postgres
 
 
 @dataclass(frozen=True)
 class Lake:
     catalog: str
     data_path: Path
+
+    detach_sql = "USE memory; DETACH lake"
 
     @property
     def kind(self):
@@ -16,3 +22,23 @@ class Lake:
     @property
     def attach_sql(self):
         return hosts.attach_sql(self.catalog, self.data_path)
+
+    def files_on_disk(self):
+        return sorted(path.name for path in self.data_path.rglob("*") if path.is_file())
+
+    def edit_catalog(self, sql):
+        """Runs `sql` in the catalog's own database, behind the lake's back."""
+        place = self.catalog.partition(":")[2]
+        if self.kind == "postgres":
+            postgres.psql(place, sql)
+        else:
+            connect = sqlite3.connect if self.kind == "sqlite" else duckdb.connect
+            with closing(connect(place)) as database:
+                database.execute(sql)
+                database.commit()
+
+    def files_in_catalog(self, run):
+        """Those of any snapshot, and those that wait to be cleaned up."""
+        tables = ("data_file", "delete_file", "files_scheduled_for_deletion")
+        selects = [f"SELECT path FROM __ducklake_metadata_lake.ducklake_{name}" for name in tables]
+        return sorted(Path(path).name for (path,) in run(" UNION ALL ".join(selects)))

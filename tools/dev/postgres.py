@@ -62,25 +62,29 @@ def server(*, synced: bool) -> Iterator[str]:
 @contextlib.contextmanager
 def database(server: str) -> Iterator[str]:
     """Makes an empty database on `server`, and yields its libpq string."""
+    maintenance = f"{server} dbname=postgres"
     name = f"lake_{secrets.token_hex(8)}"
-    _psql(server, f"CREATE DATABASE {name}")
+    psql(maintenance, f"CREATE DATABASE {name}")
     try:
         yield f"{server} dbname={name}"
     finally:
-        _psql(server, f"DROP DATABASE {name} WITH (FORCE)")
+        psql(maintenance, f"DROP DATABASE {name} WITH (FORCE)")
+
+
+def psql(database: str, sql: str) -> str:
+    """Runs `sql`, and returns its rows, one a line."""
+    # Other users can read a command line, so the password goes in the environment.
+    address = dict(pair.split("=") for pair in database.split())
+    password = address.pop("password")
+    target = " ".join(map("=".join, address.items()))
+    command = [f"{_prefix()}/bin/psql", "-XqAt", target, "-c", sql]
+    return subprocess.check_output(command, env={"PGPASSWORD": password}, text=True).strip()
 
 
 @functools.cache
 def _prefix() -> Path:
     # No other user can read root's home folder.
     return conda_env("postgres", Path("/var/cache/lochan")) if IS_ROOT else conda_env("postgres")
-
-
-def _psql(server: str, sql: str) -> None:
-    # Other users can read a command line, so the password goes in the environment.
-    address, _, password = server.partition(" password=")
-    command = [f"{_prefix()}/bin/psql", "-Xq", f"{address} dbname=postgres", "-c", sql]
-    subprocess.run(command, env={"PGPASSWORD": password}, check=True)
 
 
 def _make_cluster(prefix: Path, spawn: dict[str, Any]) -> None:

@@ -1,0 +1,24 @@
+import os
+
+import pytest
+
+from tests.support.host import Host
+
+
+@pytest.fixture
+def start_reference():
+    if "LOCHAN_TEST_REFERENCE" not in os.environ:
+        pytest.fail("the reference is not installed; run ./dev test tests/interop")
+    return lambda: Host("reference", os.environ["LOCHAN_TEST_REFERENCE"])
+
+
+@pytest.fixture
+def theirs(start_reference):
+    with start_reference() as host:
+        yield host
+
+
+@pytest.fixture
+def ours():
+    with Host() as host:
+        yield host

@@ -1,0 +1,84 @@
+"""Stands between a client and the tests' PostgreSQL, on loopback, and fails on request."""
+
+import contextlib
+import re
+import select
+import socket
+import threading
+
+
+class Relay:
+    def __init__(self, database):
+        self._server = ("127.0.0.1", int(re.search(r"port=(\d+)", database)[1]))
+        self._listener = socket.create_server(("127.0.0.1", 0))
+        port = self._listener.getsockname()[1]
+        self.database = re.sub(r"port=\d+", f"port={port} sslmode=disable", database)
+        self._clients = []
+        self._armed = None
+
+        self.faults = 0  # How many have fired.
+        self.silent = False  # While set, what clients send vanishes.
+        self.swallowed = threading.Event()  # Something has vanished.
+        self.refusing = False  # While set, new connections are closed at once.
+
+    def __enter__(self):
+        threading.Thread(target=self._accept, daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        _shut(self._listener)
+        self._listener.close()
+        self.drop_connections()
+
+    def drop_connections(self):
+        for client in self._clients:
+            _shut(client)
+
+    def break_next_commit(self, *, after_it_lands, then_refuse=False):
+        """Drops the next connection that commits a new snapshot, before or after it does."""
+        self._armed = (after_it_lands, then_refuse)
+
+    def _accept(self):
+        with contextlib.suppress(OSError):
+            while True:
+                client, _ = self._listener.accept()
+                self._clients.append(client)
+                threading.Thread(target=self._serve, args=[client], daemon=True).start()
+
+    def _serve(self, client):
+        with contextlib.suppress(OSError), client, socket.create_connection(self._server) as server:
+            if self.refusing:
+                return
+            for end in (client, server):
+                end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            sent = b""  # Since the last commit.
+            while True:
+                source = select.select([client, server], [], [])[0][0]
+                if not (data := source.recv(1 << 16)):
+                    return
+                if source is server:
+                    client.sendall(data)
+                elif self.silent:
+                    self.swallowed.set()
+                else:
+                    sent += data
+                    if self._armed and re.search(rb"READ COMMITTED.*\0COMMIT\0", sent, re.DOTALL):
+                        self._break_commit(server, data)
+                        return
+                    sent = sent.rpartition(b"\0COMMIT\0")[2]
+                    server.sendall(data)
+
+    def _break_commit(self, server, request):
+        (after_it_lands, self.refusing), self._armed = self._armed, None
+        self.faults += 1
+        if after_it_lands:
+            server.sendall(request)
+            reply = b""
+            while b"COMMIT\0" not in reply and (data := server.recv(1 << 16)):
+                reply += data
+        self.drop_connections()
+
+
+def _shut(end):
+    with contextlib.suppress(OSError):
+        end.shutdown(socket.SHUT_RDWR)
