@@ -1,5 +1,6 @@
 """Formatters and linters. All of them run, so that one pass shows every finding."""
 
+import json
 import os
 import subprocess
 import sys
@@ -35,7 +36,8 @@ def lint(paths: list[Path], *, fix: bool) -> int:
             announce(" ".join([tool, *options[:1]]))
             if subprocess.call([tools / tool, *options, *inputs], cwd=ROOT):
                 failed.append(tool)
-    if not fix and not _tidy(tools, [file for file in cpp if file.suffix == ".cc"]):
+    sources = [file for file in cpp if file.suffix == ".cc"]
+    if sources and not fix and not _tidy(tools, sources if paths else None):
         failed.append("clang-tidy")
 
     if failed:
@@ -52,21 +54,25 @@ def _files(paths: list[Path]) -> list[Path]:
     return sorted({f.relative_to(ROOT) for f in files if any(map(f.is_relative_to, within))})
 
 
-def _tidy(tools: Path, sources: list[Path]) -> bool:
-    if not sources:
-        return True
+def _tidy(tools: Path, sources: list[Path] | None) -> bool:
+    """Checks `sources` one by one, or else everything in unity batches, which is much quicker."""
     announce("clang-tidy")
-    # Clang cannot read GCC's precompiled headers, and wants one command for each file.
     folder = BUILD / "lint"
-    build.configure(folder, LOCHAN_UNITY="OFF", CMAKE_DISABLE_PRECOMPILE_HEADERS="ON")
+    # Clang cannot read GCC's precompiled headers.
+    build.configure(
+        folder, LOCHAN_UNITY="OFF" if sources else "ON", CMAKE_DISABLE_PRECOMPILE_HEADERS="ON"
+    )
     subprocess.run(["ninja", "-C", folder, "build.ninja"], stdout=subprocess.DEVNULL, check=True)
+    if not sources:
+        compiled = json.loads((folder / "compile_commands.json").read_text())
+        sources = [Path(entry["file"]).relative_to(ROOT, walk_up=True) for entry in compiled]
     # What conda's GCC knows without being told.
     implied = [
         f"--sysroot={TOOLCHAIN}/x86_64-conda-linux-gnu/sysroot",
         f"--gcc-toolchain={TOOLCHAIN}",
         f"-idirafter{TOOLCHAIN}/include",
     ]
-    command = [f"{tools}/clang-tidy", "--quiet", f"-p={folder}"]
+    command = [f"{tools}/clang-tidy", "--quiet", f"-p={folder}", "--config-file=.clang-tidy"]
     command += [f"--extra-arg={flag}" for flag in implied]
 
     def check(source: Path) -> subprocess.CompletedProcess[str]:
