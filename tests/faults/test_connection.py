@@ -1,6 +1,5 @@
 """The connection to a PostgreSQL catalog drops, falls silent, or loses a commit's reply."""
 
-import functools
 from concurrent.futures import ThreadPoolExecutor
 
 import duckdb
@@ -8,8 +7,7 @@ import pytest
 
 from tests.support.lake import Lake
 from tests.support.relay import Relay
-from tests.support.text_rows import fetch
-from tools.dev import hosts, postgres
+from tools.dev import postgres
 
 INSERT = "INSERT INTO t FROM range(100)"
 COUNT = "SELECT count(*) FROM t"
@@ -24,18 +22,6 @@ def relay(postgres_database):
 @pytest.fixture
 def lake(relay, tmp_path):
     return Lake(f"postgres:{relay.database}", tmp_path / "data")
-
-
-@pytest.fixture
-def connection(lake):
-    with hosts.connect_lochan() as connection:
-        connection.execute(f"{lake.attach_sql}; CREATE TABLE t (n BIGINT); {INSERT}")
-        yield connection
-
-
-@pytest.fixture
-def run(connection):
-    return functools.partial(fetch, connection)
 
 
 def test_an_idle_connection_is_reopened_unnoticed(run, relay):
