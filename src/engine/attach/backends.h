@@ -1,0 +1,22 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "catalog/driver.h"
+#include "engine/attach/catalog_file.h"
+#include "engine/attach/request.h"
+
+namespace lochan::engine {
+
+struct ChosenBackend {
+  std::unique_ptr<Backend> backend;
+  std::optional<std::string> default_data_path;  // Beside a catalog that is a file.
+  std::shared_ptr<CatalogFile> duckdb_file;      // If that is what the catalog is.
+};
+
+// Finds which database the request means. It neither connects nor creates.
+ChosenBackend ChooseBackend(ClientContext& context, const AttachRequest& request);
+
+}  // namespace lochan::engine

@@ -1,0 +1,178 @@
+#include "engine/attach/transaction.h"
+
+#include "engine/attach/commit_files.h"
+#include "engine/attach/request.h"
+#include "engine/errors.h"
+#include "engine/settings.h"
+
+namespace lochan::engine {
+
+LakeTransaction::LakeTransaction(TransactionManager& owner, ClientContext& client, LakeCatalog& catalog)
+    : Transaction(owner, client), client_(client), catalog_(catalog), new_files_(*client.db, catalog.lake().environment()) {}
+
+LakeTransaction::~LakeTransaction() { new_files_.DiscardRest(); }
+
+std::unique_lock<std::recursive_mutex> LakeTransaction::Begin() {
+  std::unique_lock lock(mutex_);
+  if (has_begun_) return lock;
+  Guard([&] {
+    const Patience patience = PatienceOf(client_);
+    Lake::Present present = catalog_.lake().ReadPresent(patience);
+    pending_.snapshot = catalog_.attached().pinned.value_or(present.snapshot);
+    pending_.base = catalog_.lake().GetDefinitions(pending_.snapshot, patience);
+    pending_.definitions = pending_.base;
+    options_ = std::move(present.options);
+  });
+  has_begun_ = true;
+  return lock;
+}
+
+Snapshot LakeTransaction::snapshot() {
+  const auto lock = Begin();
+  return pending_.snapshot;
+}
+
+std::shared_ptr<const Definitions> LakeTransaction::definitions() {
+  const auto lock = Begin();
+  return pending_.definitions;
+}
+
+Options LakeTransaction::options() {
+  const auto lock = Begin();
+  return options_;
+}
+
+std::optional<Snapshot> LakeTransaction::Resolve(optional_ptr<BoundAtClause> clause) {
+  if (!clause) return std::nullopt;
+  if (StringUtil::CIEquals(clause->Unit(), "version")) return Resolve(SnapshotIdFrom(clause->GetValue()));
+  if (StringUtil::CIEquals(clause->Unit(), "timestamp")) return Resolve(InstantFrom(client_, clause->GetValue()));
+  Fail(ErrorKind::kInvalid, "Unsupported AT clause unit {}. Use VERSION or TIMESTAMP", clause->Unit());
+}
+
+Snapshot LakeTransaction::Resolve(const SnapshotChoice& choice) {
+  const std::scoped_lock lock(mutex_);
+  if (const auto found = past_snapshots_.find(choice); found != past_snapshots_.end()) return found->second;
+  return past_snapshots_[choice] = Guard([&] { return catalog_.lake().GetSnapshot(choice, PatienceOf(client_)); });
+}
+
+std::shared_ptr<const Definitions> LakeTransaction::DefinitionsAt(const std::optional<Snapshot>& at) {
+  if (!at) return definitions();
+  const std::scoped_lock lock(mutex_);
+  auto& known = past_definitions_[at->schema_version];
+  if (!known) known = Guard([&] { return catalog_.lake().GetDefinitions(*at, PatienceOf(client_)); });
+  return known;
+}
+
+std::shared_ptr<const TableContents> LakeTransaction::CommittedContents(const Table& table) {
+  const auto lock = Begin();
+  auto& known = contents_[table.id];
+  if (known) return known;
+  if (table.id.IsProvisional()) return known = std::make_shared<const TableContents>();
+  return known = Guard([&] { return catalog_.lake().tables().Contents(table.id, pending_.snapshot, PatienceOf(client_)); });
+}
+
+TableState LakeTransaction::Read(std::shared_ptr<const Table> table, const std::optional<Snapshot>& at) {
+  if (at) {
+    const auto contents = Guard([&] { return catalog_.lake().tables().Contents(table->id, *at, PatienceOf(client_)); });
+    return {std::move(table), at->id, *contents, {}};
+  }
+  const auto lock = Begin();
+  const auto committed = CommittedContents(*table);
+  const auto changes = pending_.tables.find(table->id);
+  if (changes == pending_.tables.end()) return {std::move(table), pending_.snapshot.id, *committed, {}};
+  return {std::move(table), pending_.snapshot.id, Overlay(*committed, changes->second), changes->second.deleted_positions};
+}
+
+std::optional<SchemaVersion> LakeTransaction::VersionForPlans() {
+  const auto lock = Begin();
+  // An AT clause is evaluated as a plan is made, and may give another snapshot next time.
+  if (edited_ || !past_snapshots_.empty()) return std::nullopt;
+  return pending_.snapshot.schema_version;
+}
+
+ObjectId LakeTransaction::NewObjectId() {
+  const std::scoped_lock lock(mutex_);
+  return {next_id_++};
+}
+
+FileId LakeTransaction::NewFileId() { return {NewObjectId().value}; }
+
+void LakeTransaction::Edit(const std::function<void(Definitions&)>& edit) {
+  const auto lock = Begin();
+  if (!edited_) {
+    edited_ = std::make_shared<Definitions>(*pending_.base);
+    pending_.definitions = edited_;
+  }
+  Guard([&] { edit(*edited_); });
+}
+
+void LakeTransaction::Drop(ObjectId id) {
+  const auto lock = Begin();
+  Edit([&](Definitions& definitions) { definitions.Erase(id); });
+  pending_.tables.erase(id);
+  std::erase_if(pending_.options, [&](const Option& option) { return option.scope_id == id; });
+}
+
+void LakeTransaction::Change(const Table& table, const std::function<void(TableChanges&)>& change) {
+  const auto lock = Begin();
+  Guard([&] { change(pending_.tables[table.id]); });
+}
+
+void LakeTransaction::SetOption(Option option) {
+  const auto lock = Begin();
+  options_.Set(option);
+  pending_.options.push_back(std::move(option));
+}
+
+void LakeTransaction::SetNote(CommitNote note) {
+  const std::scoped_lock lock(mutex_);
+  pending_.note = std::move(note);
+}
+
+bool LakeTransaction::HasFlushed(const Table& table) {
+  const std::scoped_lock lock(mutex_);
+  const auto changes = pending_.tables.find(table.id);
+  return changes != pending_.tables.end() && changes->second.flushed_tables;
+}
+
+int64_t LakeTransaction::InlineLimit(const Table& table) {
+  const auto lock = Begin();
+  if (const auto stored = FindCount(options_, "data_inlining_row_limit", table)) return *stored;
+  return catalog_.attached().inline_limit.value_or(DefaultInlineLimit(client_));
+}
+
+Destination LakeTransaction::DestinationOf(const Table& table, ClientContext& writer) {
+  const auto lock = Begin();
+  return {writer, new_files_, table.folder, WriteOptionsOf(client_, options_, table)};
+}
+
+void LakeTransaction::Commit() {
+  const std::scoped_lock lock(mutex_);
+  if (!has_begun_) return;
+  if (options_.Find("require_commit_message") == "true" && !pending_.note.message && pending_.Writes()) {
+    Fail(ErrorKind::kInvalid,
+         "Commit Information for the snapshot is required but has not been provided. Call "
+         "set_commit_message(author, message) in the transaction");
+  }
+  CommitFiles store(*this);
+  CommitPolicy policy = CommitPolicyOf(client_);
+  policy.inline_limit = [this](const Table& table) { return InlineLimit(table); };
+  try {
+    const auto snapshot = lochan::Commit(catalog_.lake(), pending_, store, policy);
+    KeepCommittedFiles();
+    if (snapshot) catalog_.NoteCommit(snapshot->id);
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::kUnknownOutcome) KeepCommittedFiles();
+    Throw(error);
+  }
+}
+
+void LakeTransaction::KeepCommittedFiles() {
+  for (const auto& [id, changes] : pending_.tables) {
+    const std::string& folder = pending_.definitions->FindTable(id)->folder;
+    for (const NewFile& file : changes.new_files) new_files_.Keep(file.data.path.Under(folder));
+    for (const auto& [data_file, folded] : changes.folded) new_files_.Keep(folded.file.path.Under(folder));
+  }
+}
+
+}  // namespace lochan::engine

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "core/pending.h"
+#include "engine/attach/lake_catalog.h"
+#include "engine/ddl/entries.h"
+#include "engine/files/parquet_output.h"
+#include "engine/scan/table_state.h"
+
+namespace lochan::engine {
+
+// One transaction's view of a lake, and all that it has done there. It takes its snapshot when it
+// first looks, and writes nothing to the catalog until it commits. Safe to use from any thread.
+class LakeTransaction final : public Transaction {
+ public:
+  LakeTransaction(TransactionManager& owner, ClientContext& client, LakeCatalog& catalog);
+  // Removes the files that no commit has taken.
+  ~LakeTransaction() override;
+
+  static LakeTransaction& Of(ClientContext& context, Catalog& catalog) { return Get(context, catalog).Cast<LakeTransaction>(); }
+
+  LakeCatalog& catalog() const { return catalog_; }
+  ClientContext& client() const { return client_; }
+  Entries& entries() { return entries_; }
+
+  Snapshot snapshot();
+  // These include the transaction's own changes.
+  std::shared_ptr<const Definitions> definitions();
+  Options options();
+
+  // Wherever a snapshot is optional, none stands for the present, with the transaction's changes.
+  std::optional<Snapshot> Resolve(optional_ptr<BoundAtClause> clause);
+  Snapshot Resolve(const SnapshotChoice& choice);
+  std::shared_ptr<const Definitions> DefinitionsAt(const std::optional<Snapshot>& at);
+  TableState Read(std::shared_ptr<const Table> table, const std::optional<Snapshot>& at = std::nullopt);
+  // A plan may be used again while this stays the same. Empty if plans are not to be kept.
+  std::optional<SchemaVersion> VersionForPlans();
+
+  ObjectId NewObjectId();
+  FileId NewFileId();
+  void Edit(const std::function<void(Definitions&)>& edit);
+  // Drops a schema, table or view, with whatever the transaction has done to it.
+  void Drop(ObjectId id);
+  void Change(const Table& table, const std::function<void(TableChanges&)>& change);
+  void SetOption(Option option);
+  void SetNote(CommitNote note);
+
+  // The table's rows without the transaction's changes.
+  std::shared_ptr<const TableContents> CommittedContents(const Table& table);
+  bool HasFlushed(const Table& table);
+  int64_t InlineLimit(const Table& table);
+  Destination DestinationOf(const Table& table, ClientContext& writer);
+  NewFiles& new_files() { return new_files_; }
+
+  void Commit();
+
+ private:
+  // Takes the snapshot if that is still to do.
+  std::unique_lock<std::recursive_mutex> Begin();
+  void KeepCommittedFiles();
+
+  ClientContext& client_;
+  LakeCatalog& catalog_;
+  NewFiles new_files_;
+  Entries entries_;
+
+  std::recursive_mutex mutex_;
+  bool has_begun_ = false;
+  PendingCommit pending_;
+  std::shared_ptr<Definitions> edited_;
+  Options options_;
+  int64_t next_id_ = kFirstProvisionalId;
+  std::map<SnapshotChoice, Snapshot> past_snapshots_;
+  std::map<SchemaVersion, std::shared_ptr<const Definitions>> past_definitions_;
+  // So that every statement sees the same files, whatever upkeep does meanwhile.
+  std::map<ObjectId, std::shared_ptr<const TableContents>> contents_;
+};
+
+}  // namespace lochan::engine

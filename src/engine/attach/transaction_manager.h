@@ -1,0 +1,28 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "engine/attach/transaction.h"
+
+namespace lochan::engine {
+
+class LakeTransactionManager final : public TransactionManager {
+ public:
+  LakeTransactionManager(AttachedDatabase& database, LakeCatalog& catalog) : TransactionManager(database), catalog_(catalog) {}
+
+  Transaction& StartTransaction(ClientContext& context) override;
+  ErrorData CommitTransaction(ClientContext& context, Transaction& transaction) override;
+  void RollbackTransaction(Transaction& transaction) override;
+  void Checkpoint(ClientContext& context, bool force) override;
+
+ private:
+  std::unique_ptr<LakeTransaction> Take(Transaction& transaction);
+
+  LakeCatalog& catalog_;
+  std::mutex mutex_;
+  std::map<const Transaction*, std::unique_ptr<LakeTransaction>> open_;
+};
+
+}  // namespace lochan::engine

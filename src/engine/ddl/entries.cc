@@ -1,0 +1,44 @@
+#include "engine/ddl/entries.h"
+
+#include "core/text.h"
+#include "engine/ddl/table_entry.h"
+#include "engine/ddl/view_sql.h"
+#include "engine/functions/lake_function.h"
+
+namespace lochan::engine {
+namespace {
+
+std::unique_ptr<CatalogEntry> MakeViewEntry(SchemaCatalogEntry& schema, const View& view) {
+  CreateViewInfo info(schema, view.name);
+  info.aliases.assign(view.column_aliases.begin(), view.column_aliases.end());
+  info.query = LoadViewQuery(view, schema.catalog.GetName());
+  CopyTags(view.tags, info);
+  info.sql = info.ToString();
+  return std::make_unique<ViewCatalogEntry>(schema.catalog, schema, info);
+}
+
+}  // namespace
+
+CatalogEntry& Entries::Member(SchemaCatalogEntry& schema, const Definitions& definitions, ObjectId id, const std::optional<Snapshot>& at) {
+  const auto table = definitions.FindTable(id);
+  const auto view = definitions.FindView(id);
+  MemberKey key(table, at ? std::optional(at->id) : std::nullopt);
+  if (view) key.first = view;
+  const std::scoped_lock lock(mutex_);
+  auto& entry = members_[key];
+  if (!entry) entry = view ? MakeViewEntry(schema, *view) : LakeTableEntry::Make(schema, table, at);
+  return *entry;
+}
+
+optional_ptr<CatalogEntry> Entries::Function(SchemaCatalogEntry& schema, const std::string& name) {
+  const std::scoped_lock lock(mutex_);
+  auto& entry = functions_[FoldCase(name)];
+  if (entry) return entry.get();
+  auto shorthand = FindShorthand(schema.catalog.GetName(), FoldCase(name));
+  if (!shorthand) return nullptr;
+  CreateTableFunctionInfo info(*std::move(shorthand));
+  entry = std::make_unique<TableFunctionCatalogEntry>(schema.catalog, schema, info);
+  return entry.get();
+}
+
+}  // namespace lochan::engine

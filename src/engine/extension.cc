@@ -1,0 +1,31 @@
+#include "engine/extension.h"
+
+#include "engine/attach/attach.h"
+#include "engine/attach/secret.h"
+#include "engine/errors.h"
+#include "engine/functions/lake_function.h"
+#include "engine/scan/scan_function.h"
+#include "engine/settings.h"
+
+namespace lochan::engine {
+
+void Register(ExtensionLoader& loader) {
+  DBConfig& config = DBConfig::GetConfig(loader.GetDatabaseInstance());
+  if (StorageExtension::Find(config, "ducklake")) {
+    Fail(ErrorKind::kInvalid,
+         "Another extension already serves 'ducklake:' in this database. Load Lochan in its place");
+  }
+  loader.SetDescription("Lochan, a DuckLake lakehouse");
+  RegisterSettings(config);
+  RegisterAttachTypes(config);
+  RegisterSecretType(loader);
+  loader.RegisterFunction(ScanFunction());
+  RegisterLakeFunctions(loader);
+}
+
+}  // namespace lochan::engine
+
+// NOLINTNEXTLINE(readability-identifier-naming): DuckDB looks for this name.
+extern "C" __attribute__((visibility("default"))) void lochan_duckdb_cpp_init(duckdb::ExtensionLoader& loader) {
+  lochan::engine::Register(loader);
+}

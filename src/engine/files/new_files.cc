@@ -1,0 +1,88 @@
+#include "engine/files/new_files.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "engine/errors.h"
+
+namespace lochan::engine {
+namespace {
+
+std::string ParentOf(const std::string& path) { return std::filesystem::path(path).parent_path().string(); }
+
+// DuckDB's own Sync() would disable the whole database if it failed.
+void SyncLocal(const std::string& path) {
+  const int descriptor = open(path.empty() ? "." : path.c_str(), O_RDONLY | O_CLOEXEC);
+  // Some file systems have no way to sync a folder, and say so with EINVAL.
+  const int error = descriptor >= 0 && (fsync(descriptor) == 0 || errno == EINVAL) ? 0 : errno;
+  if (descriptor >= 0) close(descriptor);
+  if (error == 0) return;
+  Fail(ErrorKind::kUnavailable, "Cannot make \"{}\" durable: {}. Check the disk, and run the statement again",
+       path, std::generic_category().message(error));
+}
+
+}  // namespace
+
+bool IsLocalPath(std::string_view path) { return path.starts_with("file://") || path.find("://") == std::string_view::npos; }
+
+void NewFiles::MakeFolder(FileSystem& files, const std::string& folder) {
+  if (folder.empty() || files.DirectoryExists(folder)) return;
+  if (ParentOf(folder) != folder) MakeFolder(files, ParentOf(folder));
+  files.CreateDirectory(folder);
+  {
+    const std::scoped_lock lock(mutex_);
+    folders_.insert(files.ExpandPath(folder));
+  }
+  SyncLocal(ParentOf(files.ExpandPath(folder)));
+}
+
+void NewFiles::Create(FileSystem& files, const std::string& path, const std::function<void()>& open) {
+  {
+    const std::scoped_lock lock(mutex_);
+    paths_.insert(path);
+  }
+  // Another transaction's rollback may remove the empty folder just as we come to use it.
+  constexpr int kAttempts = 3;
+  for (int attempt = 1;; ++attempt) {
+    try {
+      if (IsLocalPath(path)) MakeFolder(files, ParentOf(path));
+      return open();
+    } catch (const IOException& error) {
+      if (attempt < kAttempts && IsLocalPath(path)) continue;
+      Fail(ErrorKind::kUnavailable,
+           "Cannot write to the lake's data path: {}. Get the right to write there, or attach the "
+           "lake as READ_ONLY", MessageOf(error));
+    }
+  }
+}
+
+void NewFiles::Sync(FileSystem& files, const std::string& path) {
+  if (!IsLocalPath(path)) return;
+  const std::string expanded = files.ExpandPath(path);
+  SyncLocal(expanded);
+  SyncLocal(ParentOf(expanded));
+}
+
+void NewFiles::Keep(const std::string& path) {
+  const std::scoped_lock lock(mutex_);
+  paths_.erase(path);
+}
+
+void NewFiles::Discard(const std::string& path) noexcept {
+  try {
+    Keep(path);
+    FileSystem::GetFileSystem(database_).TryRemoveFile(path);
+  } catch (const std::exception& error) {
+    // No row names the file, so it only takes up room.
+    DUCKDB_LOG_WARNING(database_, "Lochan left an unused file behind: " + MessageOf(error));
+  }
+}
+
+void NewFiles::DiscardRest() noexcept {
+  for (const std::string& path : std::exchange(paths_, {})) Discard(path);
+  for (const std::string& folder : std::exchange(folders_, {})) rmdir(folder.c_str());
+}
+
+}  // namespace lochan::engine

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <mutex>
+#include <set>
+#include <string>
+
+#include "core/environment.h"
+#include "engine/duckdb.h"
+
+namespace lochan::engine {
+
+// The files and folders that one transaction has made. Safe to use from any thread.
+class NewFiles {
+ public:
+  NewFiles(DatabaseInstance& database, Environment& environment) : database_(database), environment_(environment) {}
+
+  // Makes the folder for `path`, and calls `open` to start the file.
+  void Create(FileSystem& files, const std::string& path, const std::function<void()>& open);
+  // After this, a finished file and its name survive a loss of power.
+  void Sync(FileSystem& files, const std::string& path);
+
+  // Takes the file out of our care: a catalog names it, or may.
+  void Keep(const std::string& path);
+  void Discard(const std::string& path) noexcept;
+  // Removes each file that is still in our care, and the new folders that are then empty.
+  void DiscardRest() noexcept;
+
+  Environment& environment() const { return environment_; }
+
+ private:
+  void MakeFolder(FileSystem& files, const std::string& folder);
+
+  DatabaseInstance& database_;
+  Environment& environment_;
+  std::mutex mutex_;
+  std::set<std::string> paths_;
+  std::set<std::string, std::greater<>> folders_;  // Each before its parent.
+};
+
+// Whether the path names a file of this machine's own file system.
+bool IsLocalPath(std::string_view path);
+
+}  // namespace lochan::engine

@@ -1,0 +1,106 @@
+#include "engine/files/parquet_input.h"
+
+#include "engine/errors.h"
+#include "engine/files/new_files.h"
+
+namespace lochan::engine {
+namespace {
+
+[[noreturn]] void FailDamaged(const std::string& path, std::string_view why) {
+  Fail(ErrorKind::kCorrupt, "The lake's file \"{}\" is damaged: {}. Restore it from a backup", path, why);
+}
+
+// Errors that say nothing about the file pass as they are.
+void RethrowUnlessAboutFile(const std::exception& error) {
+  switch (ErrorData(error).Type()) {
+    case ExceptionType::INTERRUPT:
+    case ExceptionType::OUT_OF_MEMORY:
+    case ExceptionType::PERMISSION:
+    case ExceptionType::MISSING_EXTENSION:
+    case ExceptionType::AUTOLOAD:
+    case ExceptionType::INVALID_CONFIGURATION:
+    case ExceptionType::NOT_IMPLEMENTED: throw;
+    default: break;
+  }
+}
+
+[[noreturn]] void ExplainFailureToOpen(ClientContext& context, const std::string& path, const StoredFile& file,
+                                       const std::string& message) {
+  unique_ptr<FileHandle> handle;
+  try {
+    handle = FileSystem::GetFileSystem(context).OpenFile(
+        path, FileFlags::FILE_FLAGS_READ | FileFlags::FILE_FLAGS_NULL_IF_NOT_EXISTS);
+  } catch (const Exception& error) {
+    Fail(ErrorKind::kUnavailable, "Cannot open the lake's file \"{}\": {}. Restore access to it", path, MessageOf(error));
+  }
+  if (!handle) {
+    Fail(ErrorKind::kCorrupt,
+         "Cannot open file \"{}\": it is missing. Restore it from a backup, or attach with DATA_PATH "
+         "and OVERRIDE_DATA_PATH if the lake's files have moved", path);
+  }
+  const auto size = static_cast<int64_t>(handle->GetFileSize());
+  FailDamaged(path, size < file.size_bytes ? std::format("it was cut to {} of its {} bytes", size, file.size_bytes) : message);
+}
+
+}  // namespace
+
+shared_ptr<ParquetReader> OpenParquet(ClientContext& context, const Table& table, const StoredFile& file) {
+  OpenFileInfo info(file.path.Under(table.folder));
+  if (!StringUtil::CIEquals(file.format, "parquet")) {
+    Fail(ErrorKind::kUnsupported, "\"{}\" is in the format {}, which Lochan cannot read", info.path, file.format);
+  }
+  info.extended_info = make_shared_ptr<ExtendedOpenFileInfo>();
+  auto& known = info.extended_info->options;
+  if (file.footer_bytes > 0) known["footer_size"] = Value::UBIGINT(file.footer_bytes.value_or(0));
+  if (file.encryption_key) known["encryption_key"] = Value::BLOB_RAW(Blob::FromBase64(string_t(*file.encryption_key)));
+  if (!IsLocalPath(info.path)) {
+    // A lake's files never change, so a store need not be asked about them.
+    known["file_size"] = Value::UBIGINT(file.size_bytes);
+    known["etag"] = Value("");
+    known["last_modified"] = Value::TIMESTAMP(timestamp_t(0));
+    known["validate_external_file_cache"] = Value::BOOLEAN(false);
+  }
+  ParquetOptions options;
+  options.can_have_nan = true;
+  shared_ptr<ParquetReader> reader;
+  try {
+    reader = make_shared_ptr<ParquetReader>(context, info, options);
+  } catch (const std::exception& error) {
+    RethrowUnlessAboutFile(error);
+    ExplainFailureToOpen(context, info.path, file, MessageOf(error));
+  }
+  if (std::cmp_not_equal(reader->NumRows(), file.record_count)) {
+    FailDamaged(info.path, std::format("it has {} rows, and the catalog says {}", reader->NumRows(), file.record_count));
+  }
+  return reader;
+}
+
+std::optional<idx_t> FindColumn(const ParquetReader& reader, FieldId field) {
+  for (idx_t i = 0; i < reader.columns.size(); ++i) {
+    const Value& id = reader.columns[i].identifier;
+    if (!id.IsNull() && id.GetValue<int64_t>() == field.value) return i;
+  }
+  return std::nullopt;
+}
+
+idx_t SelectColumn(ParquetReader& reader, ColumnIndex column) {
+  reader.column_ids.emplace_back(column.GetPrimaryIndex());
+  reader.column_indexes.push_back(std::move(column));
+  return reader.column_indexes.size() - 1;
+}
+
+bool ReadParquet(ClientContext& context, ParquetReader& reader, ParquetReaderScanState& state, DataChunk& chunk) {
+  try {
+    while (reader.Scan(context, state, chunk).GetResultType() != AsyncResultType::FINISHED) {
+      if (chunk.size() > 0) return true;
+      if (context.interrupted) throw InterruptException();
+    }
+    return false;
+  } catch (const std::exception& error) {
+    RethrowUnlessAboutFile(error);
+    if (ErrorData(error).Type() == ExceptionType::HTTP) throw;
+    FailDamaged(reader.GetFileName(), MessageOf(error));
+  }
+}
+
+}  // namespace lochan::engine

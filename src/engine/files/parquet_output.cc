@@ -1,0 +1,117 @@
+#include "engine/files/parquet_output.h"
+
+#include "core/text.h"
+#include "engine/types/logical_type.h"
+
+namespace lochan::engine {
+namespace {
+
+ChildFieldIDs FieldIdsOf(const Columns& columns) {
+  ChildFieldIDs ids;
+  for (const Column& column : columns) {
+    FieldID id(static_cast<int32_t>(column.id.value));
+    if (column.type.IsNested()) id.child_field_ids = FieldIdsOf(column.children);
+    ids.ids->emplace(column.name, std::move(id));
+  }
+  return ids;
+}
+
+std::string NewEncryptionKey(Environment& environment) {
+  const std::array<uint64_t, 2> bits = {environment.RandomBits(), environment.RandomBits()};
+  return {reinterpret_cast<const char*>(bits.data()), sizeof(bits)};
+}
+
+void CopyColumnSizes(const Columns& columns, const std::string& prefix,
+                     const CopyFunctionFileStatistics& written, StatsByField& stats) {
+  for (const Column& column : columns) {
+    const std::string name = prefix + Quote(column.name);
+    CopyColumnSizes(column.children, name + ".", written, stats);
+    const auto found = written.column_statistics.find(name);
+    if (found == written.column_statistics.end() || !stats.contains(column.id)) continue;
+    stats[column.id].size_bytes = found->second.at("column_size_bytes").GetValue<int64_t>();
+  }
+}
+
+}  // namespace
+
+ParquetOutput::ParquetOutput(const Destination& destination, StoredPath path, const Columns& columns, Precautions precautions)
+    : destination_(destination), columns_(columns), precautions_(std::move(precautions)) {
+  file_.path = std::move(path);
+  vector<string> names;
+  for (const Column& column : columns) {
+    names.push_back(column.name);
+    stored_types_.push_back(WithLeaves(column, [&](const Column& leaf) { return StoredType(leaf); }));
+  }
+  const WriteOptions& options = destination.options;
+  shared_ptr<ParquetEncryptionConfig> encryption;
+  if (options.encrypted) {
+    const std::string key = NewEncryptionKey(destination.files.environment());
+    file_.encryption_key = Blob::ToBase64(string_t(key));
+    encryption = make_shared_ptr<ParquetEncryptionConfig>(key);
+  }
+  constexpr idx_t kDictionaryPageBytes = idx_t{1} << 20U;
+  constexpr double kBloomFalsePositives = 0.01;
+  FileSystem& files = FileSystem::GetFileSystem(destination.context);
+  const std::string full_path = file_.path.Under(destination.folder);
+  destination.files.Create(files, full_path, [&] {
+    writer_ = std::make_unique<ParquetWriter>(
+        destination.context, files, full_path, stored_types_, names, options.codec, FieldIdsOf(columns),
+        ShreddingType(), vector<pair<string, string>>(), encryption,
+        precautions_.without_dictionaries ? optional_idx(0) : optional_idx(), kDictionaryPageBytes,
+        /*enable_bloom_filters=*/true, kBloomFalsePositives, options.compression_level, options.version,
+        GeoParquetVersion::NONE);
+  });
+  writer_->SetWrittenStatistics(written_);
+}
+
+LogicalType ParquetOutput::StoredType(const Column& leaf) const {
+  const TypeId type = leaf.type.id;
+  if (precautions_.as_text.contains(leaf.id) || type == TypeId::kTimeNs) return LogicalType::VARCHAR;
+  // DuckDB would write these as doubles.
+  if (type == TypeId::kInt128 || type == TypeId::kUint128) return LogicalType::DECIMAL(38, 0);
+  return ToLogicalType(leaf);
+}
+
+ColumnDataCollection ParquetOutput::ToStoredTypes(ColumnDataCollection& rows) const {
+  ColumnDataCollection stored(destination_.context, stored_types_);
+  DataChunk cast;
+  cast.Initialize(destination_.context, stored_types_);
+  for (DataChunk& chunk : rows.Chunks()) {
+    cast.Reset();
+    for (idx_t i = 0; i < chunk.ColumnCount(); ++i) {
+      VectorOperations::DefaultCast(chunk.data[i], cast.data[i], chunk.size());
+      // Better to refuse a value now than to store one that cannot be read.
+      Vector back(chunk.data[i].GetType());
+      VectorOperations::DefaultCast(cast.data[i], back, chunk.size());
+    }
+    cast.SetCardinality(chunk);
+    stored.Append(cast);
+  }
+  return stored;
+}
+
+std::unique_ptr<PreparedRowGroup> ParquetOutput::Encode(ColumnDataCollection& rows) {
+  auto group = std::make_unique<PreparedRowGroup>();
+  unique_ptr<ParquetWriteTransformData> scratch;
+  if (rows.Types() == stored_types_) {
+    writer_->PrepareRowGroup(rows, *group, scratch);
+  } else {
+    ColumnDataCollection stored = ToStoredTypes(rows);
+    writer_->PrepareRowGroup(stored, *group, scratch);
+  }
+  return group;
+}
+
+void ParquetOutput::Append(PreparedRowGroup& group) { writer_->FlushRowGroup(group); }
+
+StoredFile ParquetOutput::Close(StatsByField& stats) {
+  writer_->Finalize();
+  destination_.files.Sync(FileSystem::GetFileSystem(destination_.context), writer_->GetFileName());
+  file_.record_count = static_cast<int64_t>(written_.row_count);
+  file_.size_bytes = static_cast<int64_t>(written_.file_size_bytes);
+  file_.footer_bytes = written_.footer_size_bytes.GetValue<int64_t>();
+  CopyColumnSizes(columns_, "", written_, stats);
+  return file_;
+}
+
+}  // namespace lochan::engine

@@ -1,0 +1,104 @@
+#include "catalog/read/snapshots.h"
+
+#include "core/text.h"
+#include "engine/functions/lake_function.h"
+#include "engine/settings.h"
+#include "engine/types/logical_type.h"
+
+namespace lochan::engine {
+namespace {
+
+// The keys of the `changes` column, in its order.
+constexpr auto kChangeNames = std::to_array<std::pair<ChangeKind, const char*>>({
+    {ChangeKind::kCreatedSchema, "schemas_created"},
+    {ChangeKind::kDroppedSchema, "schemas_dropped"},
+    {ChangeKind::kCreatedTable, "tables_created"},
+    {ChangeKind::kCreatedScalarMacro, "scalar_macros_created"},
+    {ChangeKind::kCreatedTableMacro, "table_macros_created"},
+    {ChangeKind::kCreatedView, "views_created"},
+    {ChangeKind::kDroppedTable, "tables_dropped"},
+    {ChangeKind::kAlteredTable, "tables_altered"},
+    {ChangeKind::kInsertedIntoTable, "tables_inserted_into"},
+    {ChangeKind::kDeletedFromTable, "tables_deleted_from"},
+    {ChangeKind::kDroppedView, "views_dropped"},
+    {ChangeKind::kDroppedScalarMacro, "scalar_macros_dropped"},
+    {ChangeKind::kDroppedTableMacro, "table_macros_dropped"},
+    {ChangeKind::kAlteredView, "views_altered"},
+    {ChangeKind::kInlinedInsert, "inlined_insert"},
+    {ChangeKind::kInlinedDelete, "inlined_delete"},
+    {ChangeKind::kInlineFlush, "flushed_inlined"},
+    {ChangeKind::kCompactedTable, "tables_compacted"},
+    {ChangeKind::kMergeAdjacent, "merge_adjacent"},
+    {ChangeKind::kRewriteDelete, "rewrite_delete"},
+});
+
+std::string SubjectOf(const ChangeSet::Change& change) {
+  if (change.name.empty()) return std::to_string(change.id.value);
+  if (change.name.size() == 1) return change.name[0];
+  return KeywordHelper::WriteOptionallyQuoted(change.name[0]) + "." + KeywordHelper::WriteOptionallyQuoted(change.name[1]);
+}
+
+Value ChangesValue(const ChangeSet& changes) {
+  vector<Value> keys;
+  vector<Value> lists;
+  for (const auto& [kind, name] : kChangeNames) {
+    vector<Value> subjects;
+    for (const ChangeSet::Change& change : changes.changes()) {
+      if (change.kind == kind) subjects.emplace_back(SubjectOf(change));
+    }
+    if (subjects.empty()) continue;
+    keys.emplace_back(name);
+    lists.push_back(Value::LIST(LogicalType::VARCHAR, std::move(subjects)));
+  }
+  return Value::MAP(LogicalType::VARCHAR, LogicalType::LIST(LogicalType::VARCHAR), std::move(keys), std::move(lists));
+}
+
+void ListAllSnapshots(Call& call) {
+  constexpr int64_t kPageSize = 10'000;
+  const SnapshotId last = call.transaction().snapshot().id;
+  const Patience patience = PatienceOf(call.context());
+  for (SnapshotId first; first <= last;) {
+    Session session(call.lake().pool(), Session::Mode::kRead, patience);
+    const auto page = ListSnapshots(session, first, last, kPageSize);
+    if (page.empty()) return;
+    for (const auto& [snapshot, changes, note] : page) {
+      call.Emit({snapshot.id.value, ToValue(snapshot.time), snapshot.schema_version.value, ChangesValue(changes),
+                 ValueOrNull(note.author), ValueOrNull(note.message), ValueOrNull(note.extra_info)});
+    }
+    first = page.back().snapshot.id.Next();
+  }
+}
+
+void GiveCurrentSnapshot(Call& call) { call.Emit({call.transaction().snapshot().id.value}); }
+
+void GiveLastCommit(Call& call) {
+  const auto id = call.transaction().catalog().last_commit();
+  call.Emit({id ? Value(id->value) : Value()});
+}
+
+void SetCommitMessage(Call& call) {
+  const auto text = [&](size_t index) { return call.Argument(index).IsNull() ? std::nullopt : std::optional(call.Text(index)); };
+  call.transaction().SetNote({text(0), text(1), call.NamedText("extra_info")});
+}
+
+}  // namespace
+
+std::vector<LakeFunction> SnapshotFunctions() {
+  const LogicalType text = LogicalType::VARCHAR;
+  return {
+      {.name = "snapshots",
+       .columns = {{"snapshot_id", LogicalType::BIGINT},
+                   {"snapshot_time", LogicalType::TIMESTAMP_TZ},
+                   {"schema_version", LogicalType::BIGINT},
+                   {"changes", LogicalType::MAP(text, LogicalType::LIST(text))},
+                   {"author", text},
+                   {"commit_message", text},
+                   {"commit_extra_info", text}},
+       .run = ListAllSnapshots},
+      {.name = "current_snapshot", .columns = {{"id", LogicalType::UBIGINT}}, .run = GiveCurrentSnapshot},
+      {.name = "last_committed_snapshot", .columns = {{"id", LogicalType::UBIGINT}}, .run = GiveLastCommit},
+      {.name = "set_commit_message", .arguments = {text, text}, .named = {{"extra_info", text}}, .run = SetCommitMessage, .writes = true},
+  };
+}
+
+}  // namespace lochan::engine

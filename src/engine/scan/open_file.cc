@@ -1,0 +1,132 @@
+#include "engine/scan/open_file.h"
+
+#include "engine/errors.h"
+#include "engine/files/delete_files.h"
+#include "engine/files/parquet_input.h"
+#include "engine/scan/filters.h"
+#include "engine/scan/virtual_columns.h"
+
+namespace lochan::engine {
+namespace {
+
+class PositionFilter final : public DeleteFilter {
+ public:
+  explicit PositionFilter(RowSet deleted) : deleted_(std::move(deleted)) {}
+
+  idx_t Filter(row_t first, idx_t count, SelectionVector& live) override {
+    auto next = std::ranges::lower_bound(deleted_.sorted(), first);
+    const auto end = deleted_.sorted().end();
+    if (next == end || *next >= first + static_cast<row_t>(count)) return count;
+    live.Initialize(STANDARD_VECTOR_SIZE);
+    idx_t kept = 0;
+    for (idx_t i = 0; i < count; ++i) {
+      if (next != end && *next == first + static_cast<row_t>(i)) {
+        ++next;
+      } else {
+        live.set_index(kept++, i);
+      }
+    }
+    return kept;
+  }
+
+ private:
+  RowSet deleted_;
+};
+
+RowSet DeletedPositions(ClientContext& context, const TableState& state, const FileEntry& entry) {
+  RowSet deleted;
+  const auto add = [&](const std::vector<Deletion>& deletions) {
+    std::vector<int64_t> positions;
+    for (const Deletion& deletion : deletions) {
+      if (deletion.snapshot <= state.snapshot) positions.push_back(deletion.position);
+    }
+    deleted.Add(std::move(positions));
+  };
+  if (entry.delete_file) add(ReadDeleteFile(context, *state.table, *entry.delete_file));
+  add(entry.inlined_deletions);
+  if (const auto own = state.deleted_positions.find(entry.data.id); own != state.deleted_positions.end()) {
+    deleted.Add(own->second.sorted());
+  }
+  return deleted;
+}
+
+}  // namespace
+
+OpenFile::OpenFile(ClientContext& context, const ScanSpec& spec, const FileEntry& file)
+    : entry(file), reader(OpenParquet(context, *spec.state.table, file.data)) {
+  if (file.data.mapping_id || std::ranges::all_of(reader->columns, &Value::IsNull, &MultiFileColumnDefinition::identifier)) {
+    Fail(ErrorKind::kUnsupported, "\"{}\" was added to the lake without field ids, and Lochan cannot read it", reader->GetFileName());
+  }
+  for (idx_t place = 0; place < spec.columns.size(); ++place) {
+    const column_t id = spec.columns[place].GetPrimaryIndex();
+    Feed feed;
+    if (const Column* column = spec.TableColumn(place)) feed = PlanColumn(spec, place, *column);
+    if (id == kRowIdColumn) feed.stored = SelectReserved(kRowIdField);
+    if (id == kSnapshotColumn) feed.stored = SelectReserved(kSnapshotIdField);
+    if (id == kRowIdColumn || id == kPositionColumn) SelectPositions();
+    feeds.push_back(std::move(feed));
+  }
+  if (file.data.partial_max > spec.state.snapshot) HideLaterRows(spec.state.snapshot);
+  // The reader needs some column to count rows by.
+  if (stored_types.empty()) SelectPositions();
+  RowSet deleted = DeletedPositions(context, spec.state, file);
+  if (!deleted.empty()) reader->deletion_filter = make_uniq<PositionFilter>(std::move(deleted));
+}
+
+idx_t OpenFile::Select(ColumnIndex column) {
+  // The reader has one decoder for each column, which cannot serve two places.
+  const auto known = std::ranges::find(reader->column_indexes, column.GetPrimaryIndex(), &ColumnIndex::GetPrimaryIndex);
+  if (known != reader->column_indexes.end()) {
+    if (*known != column) *known = ColumnIndex(column.GetPrimaryIndex());
+    return known - reader->column_indexes.begin();
+  }
+  stored_types.push_back(reader->columns[column.GetPrimaryIndex()].type);
+  return SelectColumn(*reader, std::move(column));
+}
+
+std::optional<idx_t> OpenFile::SelectReserved(FieldId field) {
+  const auto found = FindColumn(*reader, field);
+  if (!found) return std::nullopt;
+  if (reader->columns[*found].type != LogicalType::BIGINT) {
+    Fail(ErrorKind::kCorrupt, "Column \"{}\" of \"{}\" is not a BIGINT. Restore the file from a backup",
+         reader->columns[*found].name, reader->GetFileName());
+  }
+  return Select(ColumnIndex(*found));
+}
+
+void OpenFile::SelectPositions() {
+  if (position) return;
+  reader->AddVirtualColumn(kPositionColumn);
+  stored_types.emplace_back(LogicalType::BIGINT);
+  position = SelectColumn(*reader, ColumnIndex(reader->root_schema->children.size() - 1));
+}
+
+OpenFile::Feed OpenFile::PlanColumn(const ScanSpec& spec, idx_t place, const Column& column) {
+  const auto found = FindColumn(*reader, column.id);
+  if (!found) return {};
+  Feed feed{.field = StoredFieldOf(reader->columns[*found])};
+  feed.is_same_shape = IsSameShape(feed.field, column);
+  const bool reads_some_fields = feed.is_same_shape && column.type.id == TypeId::kStruct;
+  const idx_t stored = Select(reads_some_fields ? ColumnIndex(*found, spec.columns[place].GetChildIndexes()) : ColumnIndex(*found));
+  feed.stored = stored;
+  const TableFilter* filter = spec.FilterOn(place);
+  feed.is_filtered = filter != nullptr && feed.is_same_shape && IsSafeForParquet(*filter, column);
+  if (feed.is_filtered) PushFilter(stored, filter->Copy());
+  return feed;
+}
+
+void OpenFile::HideLaterRows(SnapshotId snapshot) {
+  const auto stored = SelectReserved(kSnapshotIdField);
+  if (!stored) {
+    Fail(ErrorKind::kCorrupt, "\"{}\" spans several snapshots, but does not date its rows. Restore the file from a backup",
+         reader->GetFileName());
+  }
+  PushFilter(*stored, make_uniq<ConstantFilter>(ExpressionType::COMPARE_LESSTHANOREQUALTO, Value::BIGINT(snapshot.value)));
+}
+
+void OpenFile::PushFilter(idx_t stored, unique_ptr<TableFilter> filter) const {
+  if (!reader->filters) reader->filters = make_uniq<TableFilterSet>();
+  reader->filters->PushFilter(ColumnIndex(stored), std::move(filter));
+}
+
+}  // namespace lochan::engine

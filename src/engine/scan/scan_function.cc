@@ -1,0 +1,153 @@
+#include "engine/scan/scan_function.h"
+
+#include "core/text.h"
+#include "engine/attach/transaction.h"
+#include "engine/errors.h"
+#include "engine/scan/table_scan.h"
+#include "engine/scan/virtual_columns.h"
+#include "engine/settings.h"
+
+namespace lochan::engine {
+namespace {
+
+constexpr const char* kScanName = "ducklake_scan";
+
+struct SharedScanState final : public GlobalTableFunctionState {
+  SharedScanState(ScanSpec spec, const FileEntries& files) : scan(std::move(spec), files) {}
+  idx_t MaxThreads() const override { return std::max<idx_t>(scan.piece_count(), 1); }
+
+  TableScan scan;
+  vector<idx_t> projection;  // Empty unless some columns are read only to filter by.
+};
+
+struct ThreadScanState final : public LocalTableFunctionState {
+  TableScan::Reader reader;
+  DataChunk rows;
+};
+
+unique_ptr<FunctionData> RefuseDirectCall(ClientContext& /*context*/, TableFunctionBindInput& /*input*/,
+                                          vector<LogicalType>& /*types*/, vector<string>& /*names*/) {
+  Fail(ErrorKind::kInvalid, "{} cannot be called directly. Select from the table", kScanName);
+}
+
+unique_ptr<GlobalTableFunctionState> StartScan(ClientContext& context, TableFunctionInitInput& input) {
+  const auto& binding = input.bind_data->Cast<ScanBinding>();
+  LakeTransaction& transaction = LakeTransaction::Of(context, *binding.catalog);
+  ScanSpec spec = MakeScanSpec(transaction.Read(binding.table, binding.at), input.column_indexes, input.filters.get());
+  const Predicate predicate = PredicateOf(spec);
+  if (binding.is_search) transaction.Change(*binding.table, [&](TableChanges& changes) { changes.searches.push_back(predicate); });
+  FileEntries files = spec.state.contents.files;
+  if (!predicate.Fields().empty()) {
+    Guard([&] { transaction.catalog().lake().tables().Prune(*binding.table, predicate, files, PatienceOf(context)); });
+  }
+  auto state = make_uniq<SharedScanState>(std::move(spec), files);
+  state->projection = input.projection_ids;
+  return state;
+}
+
+unique_ptr<LocalTableFunctionState> JoinScan(ExecutionContext& context, TableFunctionInitInput& /*input*/, GlobalTableFunctionState* shared) {
+  auto state = make_uniq<ThreadScanState>();
+  state->rows.Initialize(context.client, shared->Cast<SharedScanState>().scan.spec().types);
+  return state;
+}
+
+void ContinueScan(ClientContext& context, TableFunctionInput& input, DataChunk& output) {
+  auto& shared = input.global_state->Cast<SharedScanState>();
+  auto& own = input.local_state->Cast<ThreadScanState>();
+  if (!shared.scan.Next(context, own.reader, own.rows)) return;
+  if (shared.projection.empty()) return output.Reference(own.rows);
+  output.ReferenceColumns(own.rows, shared.projection);
+}
+
+InsertionOrderPreservingMap<string> DescribeScan(TableFunctionToStringInput& input) {
+  const auto& binding = input.bind_data->Cast<ScanBinding>();
+  InsertionOrderPreservingMap<string> lines;
+  lines["Table"] = binding.table->name;
+  if (binding.at) lines["Snapshot"] = std::to_string(binding.at->id.value);
+  return lines;
+}
+
+InsertionOrderPreservingMap<string> DescribeFilesRead(TableFunctionDynamicToStringInput& input) {
+  constexpr size_t kMostNames = 5;
+  TableScan& scan = input.global_state->Cast<SharedScanState>().scan;
+  const TableState& state = scan.spec().state;
+  const auto opened = scan.OpenedFiles();
+  InsertionOrderPreservingMap<string> lines;
+  lines["Total Files Read"] = std::to_string(opened.size());
+  lines["Files Skipped"] = std::to_string(state.contents.files.size() - opened.size());
+  std::set<std::string> inlined;
+  for (const auto& batch : state.contents.inlined) inlined.insert(batch->catalog_table);
+  if (!inlined.empty()) lines["Inlined Tables Read"] = std::to_string(inlined.size());
+  std::vector<std::string> names;
+  for (const FileEntry* file : std::span(opened).first(std::min(opened.size(), kMostNames))) {
+    names.push_back(file->data.path.Under(state.table->folder));
+  }
+  if (opened.size() > kMostNames) names.emplace_back("...");
+  if (!names.empty()) lines["Filename(s)"] = Join(names, ", ");
+  return lines;
+}
+
+unique_ptr<NodeStatistics> EstimateScan(ClientContext& context, const FunctionData* data) {
+  const auto& binding = data->Cast<ScanBinding>();
+  return make_uniq<NodeStatistics>(LakeTransaction::Of(context, *binding.catalog).Read(binding.table, binding.at).EstimateRows());
+}
+
+// DuckDB compares and copies plans by their serialized form.
+void SerializeScan(Serializer& serializer, const optional_ptr<FunctionData> data, const TableFunction& /*function*/) {
+  const auto& binding = data->Cast<ScanBinding>();
+  serializer.WriteProperty(100, "lake", binding.catalog->GetName());
+  serializer.WriteProperty(101, "schema", binding.schema);
+  serializer.WriteProperty(102, "table", binding.table->name);
+  serializer.WriteProperty<int64_t>(103, "snapshot", binding.at ? binding.at->id.value : -1);
+}
+
+unique_ptr<FunctionData> DeserializeScan(Deserializer& deserializer, TableFunction& /*function*/) {
+  const auto lake = deserializer.ReadProperty<string>(100, "lake");
+  const auto schema = deserializer.ReadProperty<string>(101, "schema");
+  const auto table = deserializer.ReadProperty<string>(102, "table");
+  const auto snapshot = deserializer.ReadProperty<int64_t>(103, "snapshot");
+  BoundAtClause at("version", Value::BIGINT(snapshot));
+  const EntryLookupInfo lookup(CatalogType::TABLE_ENTRY, table, snapshot >= 0 ? &at : nullptr, QueryErrorContext());
+  auto& context = deserializer.Get<ClientContext&>();
+  return make_uniq<ScanBinding>(dynamic_cast<LakeTableEntry&>(LakeCatalog::Named(context, lake).GetEntry(context, schema, lookup)));
+}
+
+}  // namespace
+
+unique_ptr<FunctionData> ScanBinding::Copy() const { return make_uniq<ScanBinding>(*this); }
+
+bool ScanBinding::Equals(const FunctionData& other) const {
+  const auto& binding = other.Cast<ScanBinding>();
+  return catalog == binding.catalog && table == binding.table && at == binding.at;
+}
+
+TableFunction ScanFunction() {
+  TableFunction function(kScanName, {}, ContinueScan, RefuseDirectCall, StartScan, JoinScan);
+  function.projection_pushdown = true;
+  function.filter_pushdown = true;
+  function.filter_prune = true;
+  function.to_string = DescribeScan;
+  function.dynamic_to_string = DescribeFilesRead;
+  function.cardinality = EstimateScan;
+  function.serialize = SerializeScan;
+  function.deserialize = DeserializeScan;
+  function.get_bind_info = [](const optional_ptr<FunctionData> data) { return BindInfo(*data->Cast<ScanBinding>().entry); };
+  function.get_virtual_columns = [](ClientContext&, optional_ptr<FunctionData>) { return VirtualColumns(); };
+  function.get_partition_data = [](ClientContext&, TableFunctionGetPartitionInput& input) {
+    return OperatorPartitionData(input.local_state->Cast<ThreadScanState>().reader.piece);
+  };
+  function.table_scan_progress = [](ClientContext&, const FunctionData*, const GlobalTableFunctionState* state) {
+    return 100 * state->Cast<SharedScanState>().scan.progress();
+  };
+  return function;
+}
+
+void MarkSearches(const PhysicalOperator& plan, const Catalog& catalog, ObjectId table) {
+  if (plan.type == PhysicalOperatorType::TABLE_SCAN) {
+    auto* binding = dynamic_cast<ScanBinding*>(plan.Cast<PhysicalTableScan>().bind_data.get());
+    if (binding != nullptr && binding->catalog == &catalog && binding->table->id == table && !binding->at) binding->is_search = true;
+  }
+  for (const PhysicalOperator& child : plan.GetChildren()) MarkSearches(child, catalog, table);
+}
+
+}  // namespace lochan::engine

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <vector>
+
+#include "engine/duckdb.h"
+#include "engine/scan/table_state.h"
+
+namespace lochan::engine {
+
+// What a scan gives. Its sources share it.
+struct ScanSpec {
+  TableState state;
+  vector<ColumnIndex> columns;  // Places among the table's columns, or ids of virtual ones.
+  vector<LogicalType> types;
+  optional_ptr<const TableFilterSet> filters;  // By place in `columns`.
+
+  // Null for a virtual column.
+  const Column* TableColumn(idx_t place) const {
+    return columns[place].IsVirtualColumn() ? nullptr : &state.table->columns.at(columns[place].GetPrimaryIndex());
+  }
+  const TableFilter* FilterOn(idx_t place) const {
+    if (!filters) return nullptr;
+    const auto found = filters->filters.find(place);
+    return found == filters->filters.end() ? nullptr : found->second.get();
+  }
+};
+
+// Reads one piece of a table, on one thread.
+class RowCursor {
+ public:
+  virtual ~RowCursor() = default;
+
+  // Fills `rows`, which is reset, with live rows that pass the filters, if only with none. False
+  // at the end.
+  virtual bool Next(DataChunk& rows) = 0;
+};
+
+}  // namespace lochan::engine

@@ -1,0 +1,98 @@
+#include "engine/scan/table_scan.h"
+
+#include "engine/scan/file_cursor.h"
+#include "engine/scan/filters.h"
+#include "engine/scan/inlined_cursor.h"
+#include "engine/scan/virtual_columns.h"
+#include "engine/types/logical_type.h"
+
+namespace lochan::engine {
+
+ScanSpec MakeScanSpec(TableState state, vector<ColumnIndex> columns, optional_ptr<const TableFilterSet> filters) {
+  ScanSpec spec{std::move(state), std::move(columns), {}, filters};
+  for (idx_t i = 0; i < spec.columns.size(); ++i) {
+    const Column* column = spec.TableColumn(i);
+    spec.types.push_back(column != nullptr ? ToLogicalType(*column) : VirtualColumns().at(spec.columns[i].GetPrimaryIndex()).type);
+  }
+  return spec;
+}
+
+Predicate PredicateOf(const ScanSpec& spec) {
+  std::vector<Predicate> conditions;
+  for (idx_t i = 0; i < spec.columns.size(); ++i) {
+    const Column* column = spec.TableColumn(i);
+    const TableFilter* filter = spec.FilterOn(i);
+    if (column != nullptr && filter != nullptr) conditions.push_back(ToPredicate(*filter, *column));
+  }
+  return Predicate::All(std::move(conditions));
+}
+
+TableScan::TableScan(ScanSpec spec, const FileEntries& files) : spec_(std::move(spec)) {
+  // The catalog does not know a file's row groups, so we cut at their usual size.
+  constexpr int64_t kPieceRows = DEFAULT_ROW_GROUP_SIZE;
+  const TableContents& contents = spec_.state.contents;
+  idx_t index = 0;
+  for (const auto& entry : files) {
+    while (contents.files.at(index) != entry) ++index;
+    File& file = files_.emplace_back();
+    file.entry = entry.get();
+    file.index = index;
+    for (int64_t first = 0; first < entry->data.record_count; first += kPieceRows, ++file.pieces_left) {
+      pieces_.push_back({.file = &file, .first = first, .end = first + kPieceRows});
+    }
+  }
+  int64_t before = 0;
+  for (const auto& batch : contents.inlined) {
+    const int64_t size = std::ssize(batch->rows);
+    for (int64_t first = 0; first < size; first += kPieceRows) {
+      pieces_.push_back({nullptr, batch.get(), first, std::min(first + kPieceRows, size), before + first});
+    }
+    before += size;
+  }
+}
+
+std::unique_ptr<RowCursor> TableScan::Open(ClientContext& context, const Piece& piece) {
+  if (piece.batch != nullptr) {
+    const auto rows = std::span(piece.batch->rows).subspan(piece.first, piece.end - piece.first);
+    return ReadInlined(context, spec_, *piece.batch, rows, piece.inlined_before);
+  }
+  File& file = *piece.file;
+  std::unique_lock lock(file.mutex);
+  if (!file.open) file.open = std::make_shared<const OpenFile>(context, spec_, *file.entry);
+  file.was_opened = true;
+  // The last piece's cursor closes the file.
+  auto open = --file.pieces_left == 0 ? std::move(file.open) : file.open;
+  lock.unlock();
+  return ReadFile(context, spec_, std::move(open), file.index, piece.first, piece.end);
+}
+
+bool TableScan::Next(ClientContext& context, Reader& reader, DataChunk& rows) {
+  while (true) {
+    if (context.interrupted) throw InterruptException();
+    rows.Reset();
+    if (reader.cursor && reader.cursor->Next(rows)) {
+      if (rows.size() > 0) return true;
+      continue;
+    }
+    reader.cursor.reset();
+    const idx_t piece = next_piece_++;
+    if (piece >= pieces_.size()) return false;
+    reader.piece = piece;
+    reader.cursor = Open(context, pieces_[piece]);
+  }
+}
+
+double TableScan::progress() const {
+  return pieces_.empty() ? 1 : std::min(1.0, static_cast<double>(next_piece_) / static_cast<double>(pieces_.size()));
+}
+
+std::vector<const FileEntry*> TableScan::OpenedFiles() {
+  std::vector<const FileEntry*> opened;
+  for (File& file : files_) {
+    const std::scoped_lock lock(file.mutex);
+    if (file.was_opened) opened.push_back(file.entry);
+  }
+  return opened;
+}
+
+}  // namespace lochan::engine

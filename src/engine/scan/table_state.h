@@ -1,0 +1,21 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "core/pending.h"
+
+namespace lochan::engine {
+
+// A table as one statement sees it.
+struct TableState {
+  std::shared_ptr<const Table> table;
+  SnapshotId snapshot;
+  TableContents contents;
+  std::map<FileId, RowSet> deleted_positions;  // By the reader's own transaction.
+
+  // It may count a deleted row that is not yet, or twice.
+  int64_t EstimateRows() const;
+};
+
+}  // namespace lochan::engine

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+
+#include "catalog/commit/commit.h"
+#include "engine/duckdb.h"
+
+// What SET can change.
+namespace lochan::engine {
+
+void RegisterSettings(DBConfig& config);
+
+// It holds on to `context`, whose interruption cancels a wait.
+Patience PatienceOf(ClientContext& context);
+// All but the inlining limit, which depends on the table.
+CommitPolicy CommitPolicyOf(ClientContext& context);
+
+int64_t DefaultInlineLimit(ClientContext& context);
+std::optional<int64_t> TargetFileBytes(ClientContext& context);
+
+// Reads a number of bytes, with or without a unit such as MB or KiB.
+int64_t ParseByteCount(const std::string& text);
+
+}  // namespace lochan::engine

@@ -1,0 +1,191 @@
+#include "engine/types/row_facts.h"
+
+#include <cmath>
+
+#include "core/text.h"
+
+namespace lochan::engine {
+namespace {
+
+// Whether the value survives the Parquet type that its column usually has.
+template <typename T>
+bool SurvivesParquet(TypeId type, const T& value) {
+  constexpr int kMostDigits = 38;
+  if constexpr (std::is_same_v<T, hugeint_t>) {
+    const hugeint_t& limit = Hugeint::POWERS_OF_TEN[kMostDigits];
+    return type != TypeId::kInt128 || (value < limit && value > -limit);
+  } else if constexpr (std::is_same_v<T, uhugeint_t>) {
+    return value < Uhugeint::POWERS_OF_TEN[kMostDigits];
+  } else if constexpr (std::is_same_v<T, interval_t>) {
+    return value.months >= 0 && value.days >= 0 && value.micros >= 0 && value.micros % 1000 == 0 &&
+           value.micros / 1000 <= UINT32_MAX;
+  } else if constexpr (std::is_same_v<T, dtime_tz_t>) {
+    return value.offset() == 0;
+  } else {
+    return true;
+  }
+}
+
+}  // namespace
+
+void Precautions::Add(const Precautions& other) {
+  as_text.insert(other.as_text.begin(), other.as_text.end());
+  without_dictionaries |= other.without_dictionaries;
+}
+
+// Some rows of a vector, and how many more are NULL because something around them is.
+struct RowFacts::Slice {
+  Vector& values;
+  const RecursiveUnifiedVectorFormat& format;
+  const SelectionVector& rows;
+  idx_t count = 0;
+  int64_t outer_nulls = 0;
+};
+
+void RowFacts::Leaf::Cover(const Value& low, const Value& high) {
+  if (low.IsNull()) return;
+  if (min.IsNull() || low < min) min = low;
+  if (max.IsNull() || high > max) max = high;
+}
+
+template <typename T>
+void RowFacts::AddLeaf(const Column& field, const Slice& slice) {
+  constexpr bool kIsOrdered = !std::is_same_v<T, interval_t> && !std::is_same_v<T, dtime_tz_t>;
+  const UnifiedVectorFormat& format = slice.format.unified;
+  const T* data = reinterpret_cast<const T*>(format.data);
+  Leaf& leaf = leaves_[field.id];
+  const T* low = nullptr;
+  const T* high = nullptr;
+  idx_t low_row = 0;
+  idx_t high_row = 0;
+  int64_t nulls = 0;
+  bool survives = true;
+  for (idx_t i = 0; i < slice.count; ++i) {
+    const idx_t row = slice.rows.get_index(i);
+    const idx_t at = format.sel->get_index(row);
+    if (!format.validity.RowIsValid(at)) {
+      ++nulls;
+      continue;
+    }
+    const T& value = data[at];
+    survives &= SurvivesParquet(field.type.id, value);
+    if constexpr (std::is_floating_point_v<T>) {
+      if (value == 0 && std::signbit(value)) precautions_.without_dictionaries = true;
+      if (std::isnan(value)) {
+        leaf.has_nan = true;
+        continue;
+      }
+    }
+    if constexpr (kIsOrdered) {
+      if (low == nullptr || value < *low) std::tie(low, low_row) = std::pair(&value, row);
+      if (high == nullptr || *high < value) std::tie(high, high_row) = std::pair(&value, row);
+    }
+  }
+  leaf.values += static_cast<int64_t>(slice.count) - nulls;
+  leaf.nulls += nulls + slice.outer_nulls;
+  if (low != nullptr) leaf.Cover(slice.values.GetValue(low_row), slice.values.GetValue(high_row));
+  if (!survives) precautions_.as_text.insert(field.id);
+}
+
+void RowFacts::AddFields(const Column& parent, Vector& values, const RecursiveUnifiedVectorFormat& format,
+                         const Slice& slice) {
+  for (size_t i = 0; i < parent.children.size(); ++i) {
+    AddField(parent.children[i],
+             {*StructVector::GetEntries(values)[i], format.children[i], slice.rows, slice.count, slice.outer_nulls});
+  }
+}
+
+void RowFacts::AddField(const Column& field, const Slice& slice) {
+  if (field.type.id == TypeId::kVariant || field.type.id == TypeId::kGeometry) return;
+  if (field.type.id == TypeId::kTimeTz) return AddLeaf<dtime_tz_t>(field, slice);
+  switch (slice.values.GetType().InternalType()) {
+    case PhysicalType::BOOL:
+    case PhysicalType::INT8: return AddLeaf<int8_t>(field, slice);
+    case PhysicalType::INT16: return AddLeaf<int16_t>(field, slice);
+    case PhysicalType::INT32: return AddLeaf<int32_t>(field, slice);
+    case PhysicalType::INT64: return AddLeaf<int64_t>(field, slice);
+    case PhysicalType::INT128: return AddLeaf<hugeint_t>(field, slice);
+    case PhysicalType::UINT8: return AddLeaf<uint8_t>(field, slice);
+    case PhysicalType::UINT16: return AddLeaf<uint16_t>(field, slice);
+    case PhysicalType::UINT32: return AddLeaf<uint32_t>(field, slice);
+    case PhysicalType::UINT64: return AddLeaf<uint64_t>(field, slice);
+    case PhysicalType::UINT128: return AddLeaf<uhugeint_t>(field, slice);
+    case PhysicalType::FLOAT: return AddLeaf<float>(field, slice);
+    case PhysicalType::DOUBLE: return AddLeaf<double>(field, slice);
+    case PhysicalType::INTERVAL: return AddLeaf<interval_t>(field, slice);
+    case PhysicalType::VARCHAR: return AddLeaf<string_t>(field, slice);
+    default: break;
+  }
+
+  const UnifiedVectorFormat& format = slice.format.unified;
+  const bool is_struct = field.type.id == TypeId::kStruct;
+  std::vector<sel_t> inner;
+  int64_t nulls = slice.outer_nulls;
+  for (idx_t i = 0; i < slice.count; ++i) {
+    const idx_t at = format.sel->get_index(slice.rows.get_index(i));
+    if (!format.validity.RowIsValid(at)) {
+      ++nulls;
+    } else if (is_struct) {
+      inner.push_back(static_cast<sel_t>(at));
+    } else {
+      const list_entry_t& list = UnifiedVectorFormat::GetData<list_entry_t>(format)[at];
+      for (idx_t j = 0; j < list.length; ++j) inner.push_back(static_cast<sel_t>(list.offset + j));
+    }
+  }
+  const SelectionVector rows(inner.data());
+  if (is_struct) return AddFields(field, slice.values, slice.format, {slice.values, slice.format, rows, inner.size(), nulls});
+  const Slice elements{ListVector::GetEntry(slice.values), slice.format.children[0], rows, inner.size(), nulls};
+  if (field.type.id == TypeId::kList) return AddField(field.children[0], elements);
+  AddFields(field, elements.values, elements.format, elements);
+}
+
+void RowFacts::Add(const Columns& columns, DataChunk& rows) {
+  for (size_t i = 0; i < columns.size(); ++i) {
+    if (columns[i].id == kRowIdField || columns[i].id == kSnapshotIdField) continue;
+    RecursiveUnifiedVectorFormat format;
+    Vector::RecursiveToUnifiedFormat(rows.data[i], rows.size(), format);
+    AddField(columns[i], {rows.data[i], format, *FlatVector::IncrementalSelectionVector(), rows.size()});
+  }
+}
+
+void RowFacts::Add(const RowFacts& other) {
+  for (const auto& [id, added] : other.leaves_) {
+    Leaf& leaf = leaves_[id];
+    leaf.values += added.values;
+    leaf.nulls += added.nulls;
+    leaf.has_nan |= added.has_nan;
+    leaf.Cover(added.min, added.max);
+  }
+  precautions_.Add(other.precautions_);
+}
+
+StatsByField RowFacts::Stats(const Columns& columns) const {
+  StatsByField all;
+  ForEachField(columns, [&](const Column& field, const Column*) {
+    const auto found = leaves_.find(field.id);
+    if (found == leaves_.end()) return;
+    const Leaf& leaf = found->second;
+    ColumnStats stats{.value_count = leaf.values, .null_count = leaf.nulls, .min = StatsText(leaf.min), .max = StatsText(leaf.max)};
+    if (field.type.IsFloat()) stats.contains_nan = leaf.has_nan;
+    MakeStorable(field.type, stats);
+    all.emplace(field.id, std::move(stats));
+  });
+  return all;
+}
+
+std::optional<std::string> StatsText(const Value& value) {
+  if (value.IsNull()) return std::nullopt;
+  switch (value.type().id()) {
+    case LogicalTypeId::BOOLEAN: return BooleanValue::Get(value) ? "1" : "0";
+    case LogicalTypeId::BLOB: return ToHex(StringValue::Get(value));
+    case LogicalTypeId::VARCHAR: return StringValue::Get(value);
+    default: break;
+  }
+  try {
+    return value.ToString();
+  } catch (const Exception&) {  // DuckDB holds timestamps that it cannot print.
+    return std::nullopt;
+  }
+}
+
+}  // namespace lochan::engine

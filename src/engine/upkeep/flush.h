@@ -1,0 +1,11 @@
+#pragma once
+
+#include "engine/attach/transaction.h"
+
+namespace lochan::engine {
+
+// Moves the table's committed inlined rows and deletions to files, with their history, so that
+// every snapshot reads as before. Gives the number of rows moved, deleted ones included.
+int64_t FlushInlined(LakeTransaction& transaction, const Table& table);
+
+}  // namespace lochan::engine

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "catalog/driver.h"
+#include "engine/write/file_series.h"
+
+namespace lochan::engine {
+
+// Where rows lie in the order of a statement's input. Unordered input is all in batch zero.
+struct BatchPlace {
+  idx_t batch = 0;
+  idx_t oldest_open = 0;  // No thread will bring rows of an earlier batch.
+};
+
+// Takes rows from many threads, puts them back in order, and stores them: in the catalog if they
+// are few, and else in data files.
+class RowSink {
+ public:
+  struct Inlining {
+    const Backend* backend = nullptr;
+    int64_t limit = 0;
+  };
+
+  // One thread's rows, until there are enough to hand over.
+  struct Feed {
+    RowBuffer buffer;
+    ColumnDataAppendState append_state;
+    idx_t batch = 0;
+  };
+
+  struct Stored {
+    std::vector<NewFile> files;
+    std::optional<InlinedRows> inlined;
+    StatsByField inlined_stats;
+  };
+
+  // `columns` may end with reserved ones. Rows without a row id are new.
+  RowSink(Destination destination, Columns columns, Inlining inlining);
+
+  void Append(Feed& feed, DataChunk& rows, BatchPlace place);
+  // A thread calls it at the end of each batch, and after its last rows.
+  void HandOver(Feed& feed, BatchPlace place);
+  // Call it once every feed is handed over.
+  Stored Finish();
+
+ private:
+  bool IsFull(const RowBuffer& buffer) const;
+  void Release(idx_t through_batch);
+  void AddToGroup(RowBuffer piece);
+  std::optional<InlinedRows> TryToInline() const;
+
+  Destination destination_;
+  Columns columns_;
+  vector<LogicalType> types_;
+  Inlining inlining_;
+  FileSeries files_;
+
+  std::mutex mutex_;
+  std::multimap<idx_t, RowBuffer> early_;  // By batch.
+  RowBuffer group_;
+  int64_t released_rows_ = 0;
+};
+
+// Makes what a sink has stored a part of the transaction.
+void AddStored(RowSink::Stored stored, TableChanges& changes, const std::function<FileId()>& new_file_id);
+
+}  // namespace lochan::engine
