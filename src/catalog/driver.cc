@@ -2,7 +2,8 @@
 
 namespace lochan {
 
-std::string Translate(std::string_view sql, std::string_view quoted_schema, Placeholders placeholders) {
+std::string Translate(std::string_view sql, std::string_view quoted_schema,
+                      Placeholders placeholders) {
   std::string translated;
   translated.reserve(sql.size() * 2);
   char open_quote = '\0';

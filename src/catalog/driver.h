@@ -29,7 +29,7 @@ using Rows = std::vector<Cells>;
 
 // A database's own error code, reduced to what we do about it.
 enum class Fault : uint8_t {
-  kLostRace,      // A key was taken, or another transaction won. Ours can only roll back.
+  kLostRace,  // A key was taken, or another transaction won. Ours can only roll back.
   kMissingTable,
   kDisconnected,  // Any prefix of the statements may have run, even all of them.
   kOther,
@@ -53,7 +53,8 @@ class Driver {
 
   // Runs the statements in order, in one round trip, and gives the rows of each. It stops at the
   // first that fails, with a DriverError; a wait that ends early throws a plain Error.
-  virtual std::vector<Rows> Run(std::span<const Statement> statements, const Patience& patience) = 0;
+  virtual std::vector<Rows> Run(std::span<const Statement> statements,
+                                const Patience& patience) = 0;
 
   // Rolls back any open transaction. False if the connection should not be used again.
   virtual bool Reset() noexcept = 0;
@@ -98,6 +99,7 @@ class Backend {
 enum class Placeholders : uint8_t { kQuestionMarks, kNumbered };
 
 // A statement's text in a database's own terms. An empty `schema` leaves names unqualified.
-std::string Translate(std::string_view sql, std::string_view quoted_schema, Placeholders placeholders);
+std::string Translate(std::string_view sql, std::string_view quoted_schema,
+                      Placeholders placeholders);
 
 }  // namespace lochan

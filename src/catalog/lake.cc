@@ -4,21 +4,25 @@
 
 namespace lochan {
 
-Lake::Lake(std::unique_ptr<Backend> backend, Environment& environment, const Request& request, const Patience& patience)
+Lake::Lake(std::unique_ptr<Backend> backend, Environment& environment, const Request& request,
+           const Patience& patience)
     : pool_(std::move(backend)), environment_(environment) {
   const Options options = OpenCatalog(pool_, environment, request.create, patience);
   encrypted_ = options.Find("encrypted") == "true";
   const std::string stored = AsFolder(options.Find("data_path").value_or(""));
   data_path_ = AsFolder(request.data_path.value_or(stored));
   if (data_path_ != stored && !request.override_data_path) {
-    throw Error(ErrorKind::kInvalid,
-                "DATA_PATH parameter \"{}\" does not match existing data path in the catalog \"{}\". "
-                "Leave it out, or set OVERRIDE_DATA_PATH if the files have moved", data_path_, stored);
+    throw Error(
+        ErrorKind::kInvalid,
+        "DATA_PATH parameter \"{}\" does not match existing data path in the catalog \"{}\". "
+        "Leave it out, or set OVERRIDE_DATA_PATH if the files have moved",
+        data_path_, stored);
   }
 }
 
 Lake::Present Lake::ReadPresent(const Patience& patience) {
-  const auto results = Session(pool_, Session::Mode::kRead, patience).Finish({SelectLatestSnapshot(), SelectOptions()});
+  const auto results = Session(pool_, Session::Mode::kRead, patience)
+                           .Finish({SelectLatestSnapshot(), SelectOptions()});
   return {ReadLatestSnapshot(results[0]), ReadOptions(results[1])};
 }
 
@@ -29,16 +33,20 @@ Snapshot Lake::GetSnapshot(const SnapshotChoice& choice, const Patience& patienc
   const auto* id = std::get_if<SnapshotId>(&choice);
   throw Error(ErrorKind::kNotFound,
               "No snapshot found at {}. The lake's snapshots() function lists those that exist",
-              id != nullptr ? std::format("version {}", id->value) : "timestamp " + FormatInstant(std::get<Instant>(choice)));
+              id != nullptr ? std::format("version {}", id->value)
+                            : "timestamp " + FormatInstant(std::get<Instant>(choice)));
 }
 
-std::shared_ptr<const Definitions> Lake::GetDefinitions(const Snapshot& snapshot, const Patience& patience) {
+std::shared_ptr<const Definitions> Lake::GetDefinitions(const Snapshot& snapshot,
+                                                        const Patience& patience) {
   {
     const std::scoped_lock lock(mutex_);
-    if (const auto found = definitions_.find(snapshot.schema_version); found != definitions_.end()) return found->second;
+    if (const auto found = definitions_.find(snapshot.schema_version); found != definitions_.end())
+      return found->second;
   }
   Session session(pool_, Session::Mode::kRead, patience);
-  auto loaded = std::make_shared<const Definitions>(LoadDefinitions(session, snapshot.id, data_path_));
+  auto loaded =
+      std::make_shared<const Definitions>(LoadDefinitions(session, snapshot.id, data_path_));
   const std::scoped_lock lock(mutex_);
   if (definitions_.size() >= kSchemaVersionsKept) definitions_.erase(definitions_.begin());
   return definitions_.try_emplace(snapshot.schema_version, std::move(loaded)).first->second;

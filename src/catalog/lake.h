@@ -27,7 +27,8 @@ class Lake {
     bool override_data_path = false;       // Even if the catalog says otherwise.
   };
 
-  Lake(std::unique_ptr<Backend> backend, Environment& environment, const Request& request, const Patience& patience);
+  Lake(std::unique_ptr<Backend> backend, Environment& environment, const Request& request,
+       const Patience& patience);
 
   struct Present {
     Snapshot snapshot;
@@ -38,7 +39,8 @@ class Lake {
 
   // One that does not exist is kNotFound.
   Snapshot GetSnapshot(const SnapshotChoice& choice, const Patience& patience);
-  std::shared_ptr<const Definitions> GetDefinitions(const Snapshot& snapshot, const Patience& patience);
+  std::shared_ptr<const Definitions> GetDefinitions(const Snapshot& snapshot,
+                                                    const Patience& patience);
 
   ConnectionPool& pool() { return pool_; }
   const Backend& backend() const { return pool_.backend(); }

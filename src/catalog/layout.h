@@ -19,7 +19,8 @@ bool CanInline(const Backend& backend, const Columns& columns);
 
 std::string InlinedDataTableName(ObjectId table, SchemaVersion version);
 std::string InlinedDeleteTableName(ObjectId table);
-Statement CreateInlinedDataTable(const Backend& backend, std::string_view name, const Columns& columns);
+Statement CreateInlinedDataTable(const Backend& backend, std::string_view name,
+                                 const Columns& columns);
 Statement CreateInlinedDeleteTable(ObjectId table);
 
 // A table of the lake's schema, as a statement names it.

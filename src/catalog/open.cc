@@ -17,22 +17,27 @@ namespace {
 
 bool HoldsLake(Session& session) {
   const Backend& backend = session.backend();
-  const auto found = session.Run({backend.FindTable("ducklake_metadata"), backend.FindTable("ducklake_snapshot")});
-  if (found[0].empty() != found[1].empty()) ThrowForeign(backend, "it has only some of the format's tables");
+  const auto found =
+      session.Run({backend.FindTable("ducklake_metadata"), backend.FindTable("ducklake_snapshot")});
+  if (found[0].empty() != found[1].empty())
+    ThrowForeign(backend, "it has only some of the format's tables");
   return !found[0].empty();
 }
 
 void CheckFormatVersion(Session& session) {
   const Backend& backend = session.backend();
   // Only these two columns are in every version of the format.
-  const Rows rows = session.Run({{R"(SELECT "value" FROM @ducklake_metadata WHERE "key" = 'version')"}})[0];
-  if (rows.empty() || rows[0][0].text() == nullptr) ThrowForeign(backend, "it names no format version");
+  const Rows rows =
+      session.Run({{R"(SELECT "value" FROM @ducklake_metadata WHERE "key" = 'version')"}})[0];
+  if (rows.empty() || rows[0][0].text() == nullptr)
+    ThrowForeign(backend, "it names no format version");
   const std::string& version = *rows[0][0].text();
   if (version == kFormatVersion) return;
-  throw Error(ErrorKind::kUnsupported, "{} is a DuckLake of version {}, and Lochan reads version {}. {}",
-              backend.Describe(), version, kFormatVersion,
-              version.starts_with("0.") ? "Migrate it with the DuckLake extension's AUTOMATIC_MIGRATION"
-                                        : "Use a newer release of Lochan");
+  throw Error(
+      ErrorKind::kUnsupported, "{} is a DuckLake of version {}, and Lochan reads version {}. {}",
+      backend.Describe(), version, kFormatVersion,
+      version.starts_with("0.") ? "Migrate it with the DuckLake extension's AUTOMATIC_MIGRATION"
+                                : "Use a newer release of Lochan");
 }
 
 std::optional<Options> ReadLake(ConnectionPool& pool, const Patience& patience) {
@@ -45,21 +50,26 @@ std::optional<Options> ReadLake(ConnectionPool& pool, const Patience& patience) 
   return options;
 }
 
-void CreateLake(ConnectionPool& pool, Environment& environment, const NewLake& lake, const Patience& patience) {
+void CreateLake(ConnectionPool& pool, Environment& environment, const NewLake& lake,
+                const Patience& patience) {
   pool.backend().Create(patience);
   Session session(pool, Session::Mode::kWrite, patience);
   if (HoldsLake(session)) return;
   Statements statements = CreateCatalogTables(pool.backend());
   const auto add_option = [&](const char* key, std::string value) {
-    statements.push_back({"INSERT INTO @ducklake_metadata VALUES (?, ?, NULL, NULL)", {key, std::move(value)}});
+    statements.push_back(
+        {"INSERT INTO @ducklake_metadata VALUES (?, ?, NULL, NULL)", {key, std::move(value)}});
   };
   add_option("version", kFormatVersion);
   add_option("created_by", "Lochan " LOCHAN_VERSION);
   add_option("data_path", lake.data_path);
   add_option("encrypted", lake.encrypted ? "true" : "false");
-  statements.push_back({"INSERT INTO @ducklake_snapshot VALUES (0, ?, 0, 1, 0)", {FormatInstant(environment.Now())}});
-  statements.push_back({"INSERT INTO @ducklake_snapshot_changes VALUES (0, ?, NULL, NULL, NULL)", {R"(created_schema:"main")"}});
-  statements.push_back({"INSERT INTO @ducklake_schema VALUES (0, ?, 0, NULL, 'main', 'main/', ?)", {NewUuid(environment), true}});
+  statements.push_back({"INSERT INTO @ducklake_snapshot VALUES (0, ?, 0, 1, 0)",
+                        {FormatInstant(environment.Now())}});
+  statements.push_back({"INSERT INTO @ducklake_snapshot_changes VALUES (0, ?, NULL, NULL, NULL)",
+                        {R"(created_schema:"main")"}});
+  statements.push_back({"INSERT INTO @ducklake_schema VALUES (0, ?, 0, NULL, 'main', 'main/', ?)",
+                        {NewUuid(environment), true}});
   session.Finish(std::move(statements));
 }
 

@@ -15,7 +15,8 @@ void Wait::Check() const {
   if (std::chrono::steady_clock::now() >= deadline_) {
     throw Error(ErrorKind::kUnavailable,
                 "Timed out after {} ms of waiting for {}. See what is holding it up, or raise "
-                "lochan_catalog_timeout_ms", patience_.timeout.count(), what_);
+                "lochan_catalog_timeout_ms",
+                patience_.timeout.count(), what_);
   }
 }
 

@@ -39,7 +39,8 @@ const Cell& RowReader::Take() {
 void RowReader::Refuse() const {
   throw Error(ErrorKind::kCorrupt,
               "The catalog is damaged: a row of {} has a missing or malformed value. Restore the "
-              "catalog from a backup", table_);
+              "catalog from a backup",
+              table_);
 }
 
 }  // namespace lochan

@@ -32,7 +32,9 @@ class RowReader {
     return value ? std::optional(Id{*value}) : std::nullopt;
   }
   template <typename Id>
-  Id Get() { return Id{Integer()}; }
+  Id Get() {
+    return Id{Integer()};
+  }
 
  private:
   template <typename T>

@@ -9,11 +9,12 @@ namespace lochan {
 namespace {
 
 // In the order of ChangeKind.
-constexpr auto kChangeTokens = std::to_array<std::string_view>({
-    "dropped_schema", "dropped_table", "dropped_view", "dropped_scalar_macro", "dropped_table_macro",
-    "created_schema", "created_table", "created_view", "created_scalar_macro", "created_table_macro",
-    "inserted_into_table", "deleted_from_table", "altered_table", "altered_view",
-    "inlined_insert", "inlined_delete", "inline_flush", "compacted_table", "merge_adjacent", "rewrite_delete"});
+constexpr auto kChangeTokens = std::to_array<std::string_view>(
+    {"dropped_schema",       "dropped_table",       "dropped_view",        "dropped_scalar_macro",
+     "dropped_table_macro",  "created_schema",      "created_table",       "created_view",
+     "created_scalar_macro", "created_table_macro", "inserted_into_table", "deleted_from_table",
+     "altered_table",        "altered_view",        "inlined_insert",      "inlined_delete",
+     "inline_flush",         "compacted_table",     "merge_adjacent",      "rewrite_delete"});
 static_assert(kChangeTokens.size() == static_cast<size_t>(ChangeKind::kRewriteDelete) + 1);
 
 }  // namespace
@@ -22,7 +23,8 @@ void ChangeSet::AddText(std::string_view text) {
   for (std::string_view entry : SplitOutsideQuotes(text, ',')) {
     const size_t colon = entry.find(':');
     const std::string token = FoldCase(entry.substr(0, colon));
-    const auto* known = std::ranges::find(kChangeTokens, token == "flushed_inlined" ? "inline_flush" : token);
+    const auto* known =
+        std::ranges::find(kChangeTokens, token == "flushed_inlined" ? "inline_flush" : token);
     if (colon == std::string_view::npos || known == kChangeTokens.end()) {
       has_unknown_ = true;
       continue;
@@ -61,7 +63,8 @@ bool ChangeSet::MayHaveAddedRows(ObjectId table) const {
 bool ChangeSet::MayHaveRemovedRows(ObjectId table) const {
   using enum ChangeKind;
   return MayHaveAny({kDeletedFromTable, kInlinedDelete, kInlineFlush, kCompactedTable,
-                     kMergeAdjacent, kRewriteDelete, kDroppedTable}, table);
+                     kMergeAdjacent, kRewriteDelete, kDroppedTable},
+                    table);
 }
 
 bool ChangeSet::MayHaveAny(std::initializer_list<ChangeKind> kinds, ObjectId table) const {

@@ -14,10 +14,26 @@ namespace lochan {
 // The tokens of `changes_made`, in the order in which they are written. Other DuckLake readers fail
 // on a token that they do not know, so this list never grows on our account.
 enum class ChangeKind : uint8_t {
-  kDroppedSchema, kDroppedTable, kDroppedView, kDroppedScalarMacro, kDroppedTableMacro,
-  kCreatedSchema, kCreatedTable, kCreatedView, kCreatedScalarMacro, kCreatedTableMacro,
-  kInsertedIntoTable, kDeletedFromTable, kAlteredTable, kAlteredView,
-  kInlinedInsert, kInlinedDelete, kInlineFlush, kCompactedTable, kMergeAdjacent, kRewriteDelete,
+  kDroppedSchema,
+  kDroppedTable,
+  kDroppedView,
+  kDroppedScalarMacro,
+  kDroppedTableMacro,
+  kCreatedSchema,
+  kCreatedTable,
+  kCreatedView,
+  kCreatedScalarMacro,
+  kCreatedTableMacro,
+  kInsertedIntoTable,
+  kDeletedFromTable,
+  kAlteredTable,
+  kAlteredView,
+  kInlinedInsert,
+  kInlinedDelete,
+  kInlineFlush,
+  kCompactedTable,
+  kMergeAdjacent,
+  kRewriteDelete,
 };
 
 // What one or more snapshots did.

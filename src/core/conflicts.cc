@@ -25,9 +25,9 @@ void CheckPlace(std::string_view noun, const Member& member, const Definitions& 
         member.name));
   }
   if (rest.FindMember(member.schema_id, member.name)) {
-    ThrowConflict(std::format(
-        "attempting to create {} \"{}\", but another transaction has taken that name", noun,
-        member.name));
+    ThrowConflict(
+        std::format("attempting to create {} \"{}\", but another transaction has taken that name",
+                    noun, member.name));
   }
 }
 
@@ -42,14 +42,17 @@ void CheckWrittenTables(const PendingCommit& pending, const Definitions& latest)
     if (!before || !changes.Writes()) continue;
     const auto now = latest.FindTable(id);
     if (now && AcceptsSameRows(before->columns, now->columns)) continue;
-    ThrowConflict(std::format("attempting to write to table \"{}\", but another transaction has {} it",
-                              before->name, now ? "altered" : "dropped"));
+    ThrowConflict(
+        std::format("attempting to write to table \"{}\", but another transaction has {} it",
+                    before->name, now ? "altered" : "dropped"));
   }
 }
 
 [[noreturn]] void ThrowRowConflict(const Table& table) {
-  ThrowConflict(std::format("attempting to delete or update rows of table \"{}\", but another "
-                            "transaction has deleted, updated or moved some of them", table.name));
+  ThrowConflict(
+      std::format("attempting to delete or update rows of table \"{}\", but another "
+                  "transaction has deleted, updated or moved some of them",
+                  table.name));
 }
 
 }  // namespace
@@ -79,13 +82,17 @@ void CheckDefinitions(const PendingCommit& pending, const Definitions& latest) {
     if (edit.before) CheckUntouched("schema", edit, latest.FindSchema(edit.before->id));
     if (!edit.after) {
       if (!rest.Members(edit.before->id).empty()) {
-        ThrowConflict(std::format("attempting to drop schema \"{}\", but another transaction has "
-                                  "created something in it", edit.before->name));
+        ThrowConflict(
+            std::format("attempting to drop schema \"{}\", but another transaction has "
+                        "created something in it",
+                        edit.before->name));
       }
       rest.Erase(edit.before->id);
     } else if (!edit.before && rest.FindSchema(edit.after->name)) {
-      ThrowConflict(std::format("attempting to create schema \"{}\", but another transaction has "
-                                "taken that name", edit.after->name));
+      ThrowConflict(
+          std::format("attempting to create schema \"{}\", but another transaction has "
+                      "taken that name",
+                      edit.after->name));
     }
   }
   for (const auto& edit : edits.tables) {
@@ -125,17 +132,17 @@ FileEntries FilesWithRowsAfter(const TableContents& contents, SnapshotId snapsho
 }
 
 void CheckSearch(const Table& table, const Predicate& search, SnapshotId checked,
-                 const TableContents& latest,
-bool some_file_may_match) {
+                 const TableContents& latest, bool some_file_may_match) {
   const auto batch_conflicts = [&](const auto& batch) {
     return std::ranges::any_of(batch->rows, [&](const InlinedRow& row) {
       return row.begin_snapshot > checked && MayMatch(search, table.columns, *batch, row);
     });
   };
-  if (some_file_may_match ||
-      std::ranges::any_of(latest.inlined, batch_conflicts)) {
-    ThrowConflict(std::format("attempting to delete or update rows of table \"{}\", but another "
-                              "transaction has inserted rows that may match", table.name));
+  if (some_file_may_match || std::ranges::any_of(latest.inlined, batch_conflicts)) {
+    ThrowConflict(
+        std::format("attempting to delete or update rows of table \"{}\", but another "
+                    "transaction has inserted rows that may match",
+                    table.name));
   }
 }
 

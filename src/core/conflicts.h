@@ -24,8 +24,7 @@ void CheckFileDeletes(const Table& table, const RowSet& positions, const FileEnt
 // No row that came after `checked` may be one that `search` looked for. The caller has tried the
 // statistics of FilesWithRowsAfter().
 void CheckSearch(const Table& table, const Predicate& search, SnapshotId checked,
-                 const TableContents& latest,
-                 bool some_file_may_match);
+                 const TableContents& latest, bool some_file_may_match);
 FileEntries FilesWithRowsAfter(const TableContents& contents, SnapshotId snapshot);
 
 [[noreturn]] void ThrowConflict(std::string_view what);

@@ -20,8 +20,8 @@ enum class DeleteMethod : uint8_t {
 struct DeleteFacts {
   int64_t already_deleted = 0;  // From this file, by any method.
   int64_t newly_deleted = 0;
-  bool may_inline = false;      // The commit's deletions from the table are few enough.
-  bool id_is_known = false;     // No other commit has come between yet.
+  bool may_inline = false;   // The commit's deletions from the table are few enough.
+  bool id_is_known = false;  // No other commit has come between yet.
 };
 
 DeleteMethod ChooseDeleteMethod(const FileEntry& entry, const DeleteFacts& facts);

@@ -20,15 +20,17 @@ std::string AsFolder(std::string_view path) {
 
 StoredPath FolderFor(std::string_view name, std::string_view uuid) {
   constexpr size_t kLongestFolderName = 255;
-  const bool safe = !name.empty() && name.size() <= kLongestFolderName &&
-                    std::ranges::all_of(name, [](char c) {
-                      return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') ||
-                             (c >= '0' && c <= '9') || c == '_' || c == '-';
-                    });
+  const bool safe =
+      !name.empty() && name.size() <= kLongestFolderName && std::ranges::all_of(name, [](char c) {
+        return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') ||
+               c == '_' || c == '-';
+      });
   return {AsFolder(safe ? name : uuid)};
 }
 
-StoredPath DataFilePath(std::string_view uuid) { return {std::format("ducklake-{}.parquet", uuid)}; }
+StoredPath DataFilePath(std::string_view uuid) {
+  return {std::format("ducklake-{}.parquet", uuid)};
+}
 
 StoredPath DeleteFilePath(std::string_view uuid) {
   return {std::format("ducklake-{}-delete.parquet", uuid)};

@@ -85,7 +85,8 @@ TableContents Overlay(const TableContents& committed, const TableChanges& change
   if (!changes.flushed_tables) {
     for (auto batch : committed.inlined) {
       const auto deleted = changes.deleted_committed_rows.find(batch->catalog_table);
-      if (deleted != changes.deleted_committed_rows.end()) batch = WithoutRows(batch, deleted->second);
+      if (deleted != changes.deleted_committed_rows.end())
+        batch = WithoutRows(batch, deleted->second);
       if (batch) seen.inlined.push_back(std::move(batch));
     }
   }

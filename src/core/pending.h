@@ -52,6 +52,8 @@ struct TableChanges {
   StatsByField new_inlined_stats;
 
   std::map<FileId, RowSet> deleted_positions;  // In committed and new files alike.
+  // The most of them that one statement deleted, where that is known. It decides on inlining.
+  std::optional<int64_t> largest_delete;
   // The row ids of inlined rows, by the catalog table that holds them.
   std::map<std::string, RowSet> deleted_committed_rows;
 

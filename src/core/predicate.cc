@@ -20,12 +20,18 @@ bool BoundsMayMatch(Kind kind, const Scalar& constant, const std::optional<Scala
   const auto low = min ? Compare(*min, constant) : std::weak_ordering::less;
   const auto high = max ? Compare(*max, constant) : std::weak_ordering::greater;
   switch (kind) {
-    case Kind::kEqual: return std::is_lteq(low) && std::is_gteq(high);
-    case Kind::kNotEqual: return std::is_neq(low) || std::is_neq(high);
-    case Kind::kLess: return std::is_lt(low);
-    case Kind::kLessOrEqual: return std::is_lteq(low);
-    case Kind::kGreater: return std::is_gt(high);
-    default: return std::is_gteq(high);
+    case Kind::kEqual:
+      return std::is_lteq(low) && std::is_gteq(high);
+    case Kind::kNotEqual:
+      return std::is_neq(low) || std::is_neq(high);
+    case Kind::kLess:
+      return std::is_lt(low);
+    case Kind::kLessOrEqual:
+      return std::is_lteq(low);
+    case Kind::kGreater:
+      return std::is_gt(high);
+    default:
+      return std::is_gteq(high);
   }
 }
 
@@ -46,9 +52,10 @@ std::optional<Scalar> AsWrittenForFloat32(const std::string& text) {
   auto narrow = ParseScalar({TypeId::kFloat32}, text);
   if (!narrow) return std::nullopt;
   std::array<char, 32> shortest{};
-  char* end = std::to_chars(shortest.begin(), shortest.end(),
-                            static_cast<float>(std::get<double>(*narrow)),
-                            std::chars_format::scientific).ptr;
+  char* end =
+      std::to_chars(shortest.begin(), shortest.end(), static_cast<float>(std::get<double>(*narrow)),
+                    std::chars_format::scientific)
+          .ptr;
   const Type wide{TypeId::kFloat64};
   if (ParseScalar(wide, {shortest.begin(), end}) != ParseScalar(wide, text)) return std::nullopt;
   return narrow;

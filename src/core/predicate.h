@@ -16,7 +16,16 @@ namespace lochan {
 // default one lets all through, and stands for whatever cannot be said here.
 struct Predicate {
   enum class Kind : uint8_t {
-    kAll, kAny, kIsNull, kIsNotNull, kEqual, kNotEqual, kLess, kLessOrEqual, kGreater, kGreaterOrEqual,
+    kAll,
+    kAny,
+    kIsNull,
+    kIsNotNull,
+    kEqual,
+    kNotEqual,
+    kLess,
+    kLessOrEqual,
+    kGreater,
+    kGreaterOrEqual,
   };
 
   Kind kind = Kind::kAll;

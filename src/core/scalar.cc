@@ -53,17 +53,39 @@ std::optional<Scalar> ParseScalar(Type type, std::string_view text) {
     case kBoolean:
       if (text == "true" || text == "false") return Int128{text == "true" ? 1 : 0};
       return ParseScaled(text, 0);
-    case kInt8: case kInt16: case kInt32: case kInt64: case kUint8: case kUint16: case kUint32: case kUint64: case kDecimal:
+    case kInt8:
+    case kInt16:
+    case kInt32:
+    case kInt64:
+    case kUint8:
+    case kUint16:
+    case kUint32:
+    case kUint64:
+    case kDecimal:
       return ParseScaled(text, type.scale);
-    case kFloat32: return ParseFloat<float>(text);
-    case kFloat64: return ParseFloat<double>(text);
-    case kTime: case kTimeNs: return ParseTimeNanos(text);
-    case kDate: case kTimestamp: case kTimestampTz: case kTimestampS: case kTimestampMs: case kTimestampNs:
+    case kFloat32:
+      return ParseFloat<float>(text);
+    case kFloat64:
+      return ParseFloat<double>(text);
+    case kTime:
+    case kTimeNs:
+      return ParseTimeNanos(text);
+    case kDate:
+    case kTimestamp:
+    case kTimestampTz:
+    case kTimestampS:
+    case kTimestampMs:
+    case kTimestampNs:
       return ParseTimestampNanos(text);
-    case kVarchar: case kJson: return std::string(text);
-    case kBlob: return FromHex(text);
-    case kUuid: return ParseUuid(text);
-    default: return std::nullopt;
+    case kVarchar:
+    case kJson:
+      return std::string(text);
+    case kBlob:
+      return FromHex(text);
+    case kUuid:
+      return ParseUuid(text);
+    default:
+      return std::nullopt;
   }
 }
 

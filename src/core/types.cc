@@ -10,11 +10,13 @@ namespace lochan {
 namespace {
 
 // In the order of TypeId.
-constexpr auto kTypeNames = std::to_array<std::string_view>({
-    "boolean", "int8", "int16", "int32", "int64", "int128", "uint8", "uint16", "uint32", "uint64",
-    "uint128", "float32", "float64", "decimal", "time", "time_ns", "timetz", "date", "timestamp",
-    "timestamptz", "timestamp_s", "timestamp_ms", "timestamp_ns", "interval", "varchar", "blob",
-    "json", "uuid", "list", "struct", "map", "variant", "geometry"});
+constexpr auto kTypeNames = std::to_array<std::string_view>(
+    {"boolean",   "int8",        "int16",       "int32",        "int64",        "int128",
+     "uint8",     "uint16",      "uint32",      "uint64",       "uint128",      "float32",
+     "float64",   "decimal",     "time",        "time_ns",      "timetz",       "date",
+     "timestamp", "timestamptz", "timestamp_s", "timestamp_ms", "timestamp_ns", "interval",
+     "varchar",   "blob",        "json",        "uuid",         "list",         "struct",
+     "map",       "variant",     "geometry"});
 static_assert(kTypeNames.size() == static_cast<size_t>(TypeId::kGeometry) + 1);
 
 std::optional<Type> ParseDecimalType(std::string_view text) {
@@ -39,8 +41,10 @@ Type ParseType(std::string_view text) {
   const auto* found = std::ranges::find(kTypeNames, name);
   if (found == kTypeNames.end() || name == "decimal") {
     throw Error(ErrorKind::kUnsupported,
-                "The catalog names the type '{}', which DuckLake 1.0 does not have. Open the lake "
-                "with the tool that wrote it", text);
+                "The catalog names the unsupported type '{}', which DuckLake 1.0 does not have. "
+                "Open the lake "
+                "with the tool that wrote it",
+                text);
   }
   return {static_cast<TypeId>(found - kTypeNames.begin())};
 }

@@ -73,7 +73,7 @@
 namespace lochan::engine {
 using namespace duckdb;  // NOLINT(google-build-using-namespace): this room is DuckDB's adapter.
 
-// The Parquet headers put their own types of these names in the global namespace.
+// The Parquet headers bring in types of their own with these names.
 // NOLINTBEGIN(misc-unused-using-decls)
 using duckdb::ColumnIndex;
 using duckdb::DecimalType;

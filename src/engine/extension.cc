@@ -26,6 +26,7 @@ void Register(ExtensionLoader& loader) {
 }  // namespace lochan::engine
 
 // NOLINTNEXTLINE(readability-identifier-naming): DuckDB looks for this name.
-extern "C" __attribute__((visibility("default"))) void lochan_duckdb_cpp_init(duckdb::ExtensionLoader& loader) {
+extern "C" __attribute__((visibility("default"))) void lochan_duckdb_cpp_init(
+    duckdb::ExtensionLoader& loader) {
   lochan::engine::Register(loader);
 }

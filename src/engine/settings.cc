@@ -37,13 +37,18 @@ void CheckByteCount(ClientContext& /*context*/, SetScope /*scope*/, Value& value
 
 void RegisterSettings(DBConfig& config) {
   const auto add = [&](const char* name, const char* description, const Value& initial) {
-    config.AddExtensionOption(name, description, initial.type(), initial, RefuseNull, SetScope::GLOBAL);
+    config.AddExtensionOption(name, description, initial.type(), initial, RefuseNull,
+                              SetScope::GLOBAL);
   };
-  add(kTimeoutSetting, "The longest wait for a lake's catalog, in milliseconds", Value::UBIGINT(60'000));
-  add(kRetriesSetting, "How often a commit is tried again after it lost a race", Value::UBIGINT(10));
-  add(kRetryWaitSetting, "The first wait between tries at a commit, in milliseconds", Value::UBIGINT(100));
+  add(kTimeoutSetting, "The longest wait for a lake's catalog, in milliseconds",
+      Value::UBIGINT(60'000));
+  add(kRetriesSetting, "How often a commit is tried again after it lost a race",
+      Value::UBIGINT(10));
+  add(kRetryWaitSetting, "The first wait between tries at a commit, in milliseconds",
+      Value::UBIGINT(100));
   add(kBackoffSetting, "The factor by which each wait between tries grows", Value::DOUBLE(1.5));
-  add(kInlineLimitSetting, "The most rows that a write keeps in the catalog, unless the lake says otherwise",
+  add(kInlineLimitSetting,
+      "The most rows that a write keeps in the catalog, unless the lake says otherwise",
       Value::UBIGINT(10));
   config.AddExtensionOption(kFileSizeSetting, "The size at which a write starts another data file",
                             LogicalType::VARCHAR, Value(), CheckByteCount, SetScope::GLOBAL);
@@ -61,7 +66,9 @@ CommitPolicy CommitPolicyOf(ClientContext& context) {
           .retry_backoff = SettingOf(context, kBackoffSetting).GetValue<double>()};
 }
 
-int64_t DefaultInlineLimit(ClientContext& context) { return CountSetting(context, kInlineLimitSetting); }
+int64_t DefaultInlineLimit(ClientContext& context) {
+  return CountSetting(context, kInlineLimitSetting);
+}
 
 std::optional<int64_t> TargetFileBytes(ClientContext& context) {
   const Value value = SettingOf(context, kFileSizeSetting);
@@ -70,8 +77,12 @@ std::optional<int64_t> TargetFileBytes(ClientContext& context) {
 }
 
 int64_t ParseByteCount(const std::string& text) {
-  if (const auto bytes = ParseInteger(text); bytes >= 0) return bytes.value_or(0);
-  return static_cast<int64_t>(std::min<idx_t>(DBConfig::ParseMemoryLimit(text), INT64_MAX));
+  const auto plain = ParseInteger(text);
+  const int64_t bytes =
+      plain ? *plain
+            : static_cast<int64_t>(std::min<idx_t>(DBConfig::ParseMemoryLimit(text), INT64_MAX));
+  if (bytes <= 0) Fail(ErrorKind::kInvalid, "A size must be above zero, and \"{}\" is not", text);
+  return bytes;
 }
 
 }  // namespace lochan::engine

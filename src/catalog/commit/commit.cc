@@ -19,9 +19,14 @@ enum class [[nodiscard]] Outcome : uint8_t {
 
 class Committer {
  public:
-  Committer(Lake& lake, const PendingCommit& pending, DeleteFileStore& store, const CommitPolicy& policy)
-      : lake_(lake), pending_(pending), store_(store), policy_(policy),
-        edits_(Difference(*pending.base, *pending.definitions)), rebase_(lake, pending, store, policy) {}
+  Committer(Lake& lake, const PendingCommit& pending, DeleteFileStore& store,
+            const CommitPolicy& policy)
+      : lake_(lake),
+        pending_(pending),
+        store_(store),
+        policy_(policy),
+        edits_(Difference(*pending.base, *pending.definitions)),
+        rebase_(lake, pending, store, policy) {}
 
   Snapshot Run() {
     rebase_.Start();
@@ -38,7 +43,8 @@ class Committer {
     }
     for (const auto& [id, changes] : pending_.tables) {
       for (const NewFile& file : changes.new_files) {
-        if (IsStillborn(file, rebase_.deletes(id))) store_.Discard(*pending_.definitions->FindTable(id), file.data);
+        if (IsStillborn(file, rebase_.deletes(id)))
+          store_.Discard(*pending_.definitions->FindTable(id), file.data);
       }
     }
     rebase_.KeepFiles();
@@ -47,7 +53,8 @@ class Committer {
 
  private:
   Outcome Attempt(bool may_let_go) {
-    std::optional<Session> session(std::in_place, lake_.pool(), Session::Mode::kWrite, policy_.patience);
+    std::optional<Session> session(std::in_place, lake_.pool(), Session::Mode::kWrite,
+                                   policy_.patience);
     Head head = ReadHead(*session, rebase_.checked(), pending_, edits_);
     if (may_let_go && rebase_.IsCostly(head)) session.reset();
     rebase_.AdvanceTo(head);
@@ -84,8 +91,8 @@ class Committer {
     for (const auto& [id, starts] : starts_version) {
       const auto table = pending_.definitions->FindTable(id);
       const auto changes = pending_.tables.find(id);
-      WriteRows({*table, changes == pending_.tables.end() ? none : changes->second, rebase_.deletes(id),
-                 head.tables[id], starts, policy_.inline_limit(*table) > 0},
+      WriteRows({*table, changes == pending_.tables.end() ? none : changes->second,
+                 rebase_.deletes(id), head.tables[id], starts, policy_.inline_limit(*table) > 0},
                 {lake_.backend(), lake_.data_path(), pending_.snapshot.id}, draft);
     }
 
@@ -104,30 +111,35 @@ class Committer {
     try {
       const Patience regardless{policy_.patience.timeout, {}};
       Session session(lake_.pool(), Session::Mode::kWrite, regardless);
-      const auto results = session.Run({
-          {"SELECT snapshot_time FROM @ducklake_snapshot WHERE snapshot_id = ?", {drafted_.id}},
-          SelectLatestSnapshot()});
-      if (!results[0].empty()) return RowReader(results[0][0], "ducklake_snapshot").Time() == drafted_.time;
+      const auto results = session.Run(
+          {{"SELECT snapshot_time FROM @ducklake_snapshot WHERE snapshot_id = ?", {drafted_.id}},
+           SelectLatestSnapshot()});
+      if (!results[0].empty())
+        return RowReader(results[0][0], "ducklake_snapshot").Time() == drafted_.time;
       if (ReadLatestSnapshot(results[1]).id < drafted_.id) return false;
     } catch (const std::exception& error) {
       last_failure_ = error.what();
     }
     rebase_.KeepFiles();
-    throw Error(ErrorKind::kUnknownOutcome,
-                "The commit may or may not have taken effect: its reply was lost, and the catalog "
-                "could not say ({}). Its files are kept. Before you run it again, look for snapshot "
-                "{} with the time {}", last_failure_, drafted_.id.value, FormatInstant(drafted_.time));
+    throw Error(
+        ErrorKind::kUnknownOutcome,
+        "The commit may or may not have taken effect: its reply was lost, and the catalog "
+        "could not say ({}). Its files are kept. Before you run it again, look for snapshot "
+        "{} with the time {}",
+        last_failure_, drafted_.id.value, FormatInstant(drafted_.time));
   }
 
   void WaitToRetry(int64_t retries) {
     if (retries >= policy_.max_retries) {
       throw Error(ErrorKind::kConflict,
                   "Exceeded the maximum retry count of {} ({}). Nothing was committed; run the "
-                  "transaction again, or raise ducklake_max_retry_count", policy_.max_retries, last_failure_);
+                  "transaction again, or raise ducklake_max_retry_count",
+                  policy_.max_retries, last_failure_);
     }
     if (retries == 0) return;  // One lost race says nothing about the next.
     constexpr double kLongestWaitMs = 10'000;
-    const double jitter = 0.5 + (static_cast<double>(lake_.environment().RandomBits() % 1024) / 2048);
+    const double jitter =
+        0.5 + (static_cast<double>(lake_.environment().RandomBits() % 1024) / 2048);
     const double wait_ms = static_cast<double>(policy_.retry_wait.count()) *
                            std::pow(policy_.retry_backoff, static_cast<double>(retries - 1));
     std::chrono::milliseconds left(std::lround(jitter * std::fmin(wait_ms, kLongestWaitMs)));
@@ -149,7 +161,8 @@ class Committer {
 
 }  // namespace
 
-std::optional<Snapshot> Commit(Lake& lake, const PendingCommit& pending, DeleteFileStore& store, const CommitPolicy& policy) {
+std::optional<Snapshot> Commit(Lake& lake, const PendingCommit& pending, DeleteFileStore& store,
+                               const CommitPolicy& policy) {
   if (pending.Writes()) return Committer(lake, pending, store, policy).Run();
   if (!pending.options.empty()) {
     Session session(lake.pool(), Session::Mode::kWrite, policy.patience);

@@ -16,7 +16,8 @@ void PlanFileDeletes(const DeleteRequest& request, const FileEntry& entry, const
   CheckFileDeletes(request.table, positions, &entry, all);
 
   const FileId id = entry.data.id;
-  const DeleteMethod method = ChooseDeleteMethod(entry, {std::ssize(all), positions.size(), may_inline, request.id_is_known});
+  const DeleteMethod method = ChooseDeleteMethod(
+      entry, {std::ssize(all), positions.size(), may_inline, request.id_is_known});
   if (method == DeleteMethod::kInline) {
     plan.inlined[id] = positions;
     return;
@@ -25,7 +26,8 @@ void PlanFileDeletes(const DeleteRequest& request, const FileEntry& entry, const
   if (method == DeleteMethod::kEndDataFile) {
     plan.ended_data_files.insert(id);
   } else {
-    for (int64_t position : positions.sorted()) in_file.push_back({position, request.next_snapshot});
+    for (int64_t position : positions.sorted())
+      in_file.push_back({position, request.next_snapshot});
     Normalize(in_file);
     plan.new_delete_files.emplace(id, store.Write(request.table, entry.data, in_file, dated));
   }
@@ -42,15 +44,17 @@ void PlanFileDeletes(const DeleteRequest& request, const FileEntry& entry, const
 void PlanDeletes(const DeleteRequest& request, DeleteFileStore& store, DeletePlan& plan) {
   std::map<FileId, const FileEntry*> entries;
   for (const auto& entry : request.contents.files) {
-    if (request.changes.deleted_positions.contains(entry->data.id)) entries[entry->data.id] = entry.get();
+    if (request.changes.deleted_positions.contains(entry->data.id))
+      entries[entry->data.id] = entry.get();
   }
   int64_t total = 0;
   for (const auto& [file, positions] : request.changes.deleted_positions) {
     CheckFileDeletes(request.table, positions, entries[file], {});
     total += positions.size();
   }
+  const bool may_inline = request.changes.largest_delete.value_or(total) <= request.inline_limit;
   for (const auto& [file, positions] : request.changes.deleted_positions) {
-    PlanFileDeletes(request, *entries[file], positions, total <= request.inline_limit, store, plan);
+    PlanFileDeletes(request, *entries[file], positions, may_inline, store, plan);
   }
 }
 

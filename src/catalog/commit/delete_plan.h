@@ -19,7 +19,8 @@ class DeleteFileStore {
   // Normalized. A position that the file does not date gets the file's first snapshot.
   virtual std::vector<Deletion> Read(const Table& table, const DeleteFile& file) = 0;
   // The file is durable on return. A dated one has its first and last snapshots filled in.
-  virtual DeleteFile Write(const Table& table, const DataFile& from, std::span<const Deletion> deletions, bool dated) = 0;
+  virtual DeleteFile Write(const Table& table, const DataFile& from,
+                           std::span<const Deletion> deletions, bool dated) = 0;
   // Removes a file that no catalog row names.
   virtual void Discard(const Table& table, const StoredFile& file) noexcept = 0;
 };

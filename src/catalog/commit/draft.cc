@@ -25,9 +25,13 @@ ObjectId Draft::Real(ObjectId id) { return Resolve(id, objects_, snapshot_.next_
 
 FileId Draft::Real(FileId id) { return Resolve(id, files_, snapshot_.next_file_id); }
 
-FileId Draft::TakeFileId() { return std::exchange(snapshot_.next_file_id, snapshot_.next_file_id.Next()); }
+FileId Draft::TakeFileId() {
+  return std::exchange(snapshot_.next_file_id, snapshot_.next_file_id.Next());
+}
 
-void Draft::Add(std::string sql, Cells parameters) { Add(Statement{std::move(sql), std::move(parameters)}); }
+void Draft::Add(std::string sql, Cells parameters) {
+  Add(Statement{std::move(sql), std::move(parameters)});
+}
 
 void Draft::Insert(std::string_view into, Rows rows) {
   if (rows.empty()) return;
@@ -52,14 +56,17 @@ void Draft::Insert(std::string_view into, Rows rows) {
 void Draft::End(std::string_view table, std::string_view condition, const Cells& parameters) {
   Cells all = {id()};
   all.insert(all.end(), parameters.begin(), parameters.end());
-  Add(std::format("UPDATE {} SET end_snapshot = ? WHERE end_snapshot IS NULL AND {}", table, condition), std::move(all));
+  Add(std::format("UPDATE {} SET end_snapshot = ? WHERE end_snapshot IS NULL AND {}", table,
+                  condition),
+      std::move(all));
 }
 
 Statements Draft::Finish(const CommitNote& note) && {
   Statements rest = std::exchange(statements_, {});
   Insert("@ducklake_snapshot", {{id(), FormatInstant(snapshot_.time), snapshot_.schema_version,
                                  snapshot_.next_object_id, snapshot_.next_file_id}});
-  Insert("@ducklake_snapshot_changes", {{id(), changes_.ToText(), note.author, note.message, note.extra_info}});
+  Insert("@ducklake_snapshot_changes",
+         {{id(), changes_.ToText(), note.author, note.message, note.extra_info}});
   std::ranges::move(rest, std::back_inserter(statements_));
   return std::move(statements_);
 }

@@ -38,33 +38,43 @@ class Queries {
 };
 
 void AskForStats(ObjectId table, TableHead& head, Queries& queries) {
-  queries.ForEachRow(
-      {"SELECT record_count, next_row_id, file_size_bytes FROM @ducklake_table_stats WHERE table_id = ?", {table}},
-      [&head](RowReader& row) { head.stats = {row.Integer(), row.Integer(), row.MaybeInteger().value_or(0), {}}; });
+  queries.ForEachRow({"SELECT record_count, next_row_id, file_size_bytes FROM "
+                      "@ducklake_table_stats WHERE table_id = ?",
+                      {table}},
+                     [&head](RowReader& row) {
+                       head.stats = {
+                           row.Integer(), row.Integer(), row.MaybeInteger().value_or(0), {}};
+                     });
   queries.ForEachRow(
       {"SELECT column_id, contains_null, contains_nan, min_value, max_value, extra_stats "
-       "FROM @ducklake_table_column_stats WHERE table_id = ?", {table}},
+       "FROM @ducklake_table_column_stats WHERE table_id = ?",
+       {table}},
       [&head](RowReader& row) {
         if (!head.stats) return;
         TableColumnStats& stats = head.stats->columns[row.Get<FieldId>()];
-        stats = {row.MaybeBool(), row.MaybeBool(), row.MaybeText(), row.MaybeText(), row.MaybeText()};
+        stats = {row.MaybeBool(), row.MaybeBool(), row.MaybeText(), row.MaybeText(),
+                 row.MaybeText()};
       });
 }
 
 void AskForVersions(ObjectId table, TableHead& head, Queries& queries) {
-  queries.ForEachRow({"SELECT max(schema_version) FROM @ducklake_schema_versions WHERE table_id = ?", {table}},
-                     [&head](RowReader& row) { head.version = row.Maybe<SchemaVersion>(); });
-  queries.ForEachRow({"SELECT table_name, schema_version FROM @ducklake_inlined_data_tables WHERE table_id = ? "
-                      "ORDER BY schema_version DESC LIMIT 1", {table}},
-                     [&head](RowReader& row) {
-                       head.inlined_table = row.Text();
-                       head.inlined_version = row.Get<SchemaVersion>();
-                     });
+  queries.ForEachRow(
+      {"SELECT max(schema_version) FROM @ducklake_schema_versions WHERE table_id = ?", {table}},
+      [&head](RowReader& row) { head.version = row.Maybe<SchemaVersion>(); });
+  queries.ForEachRow(
+      {"SELECT table_name, schema_version FROM @ducklake_inlined_data_tables WHERE table_id = ? "
+       "ORDER BY schema_version DESC LIMIT 1",
+       {table}},
+      [&head](RowReader& row) {
+        head.inlined_table = row.Text();
+        head.inlined_version = row.Get<SchemaVersion>();
+      });
 }
 
 }  // namespace
 
-Head ReadHead(Session& session, SnapshotId checked, const PendingCommit& pending, const DefinitionEdits& edits) {
+Head ReadHead(Session& session, SnapshotId checked, const PendingCommit& pending,
+              const DefinitionEdits& edits) {
   Head head;
   Queries queries;
   for (const auto& [id, changes] : pending.tables) {
@@ -78,10 +88,12 @@ Head ReadHead(Session& session, SnapshotId checked, const PendingCommit& pending
     }
   }
   for (const auto& edit : edits.tables) {
-    if (edit.before && edit.after) AskForVersions(edit.before->id, head.tables[edit.before->id], queries);
+    if (edit.before && edit.after)
+      AskForVersions(edit.before->id, head.tables[edit.before->id], queries);
   }
   // The snapshot is read first, so that the rest is at least as new.
-  const auto results = queries.RunAfter({SelectLatestSnapshot(), SelectChangesAfter(checked)}, session);
+  const auto results =
+      queries.RunAfter({SelectLatestSnapshot(), SelectChangesAfter(checked)}, session);
   head.latest = ReadLatestSnapshot(results[0]);
   head.changes = ReadChanges(results[1], checked, head.latest.id);
   return head;

@@ -30,6 +30,7 @@ struct Head {
 
 // Takes the lake's lock and reads the head, in one round trip. Another kind of writer may still
 // move it, and then the next snapshot's id will be taken.
-Head ReadHead(Session& session, SnapshotId checked, const PendingCommit& pending, const DefinitionEdits& edits);
+Head ReadHead(Session& session, SnapshotId checked, const PendingCommit& pending,
+              const DefinitionEdits& edits);
 
 }  // namespace lochan

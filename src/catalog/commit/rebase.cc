@@ -19,7 +19,8 @@ Rebase::~Rebase() {
 
 void Rebase::Start() {
   for (const auto& [id, changes] : pending_.tables) {
-    if (!changes.deleted_positions.empty()) Plan(*pending_.definitions->FindTable(id), changes, checked_);
+    if (!changes.deleted_positions.empty())
+      Plan(*pending_.definitions->FindTable(id), changes, checked_);
   }
 }
 
@@ -34,15 +35,18 @@ bool Rebase::IsCostly(const Head& head) const {
 
 void Rebase::AdvanceTo(const Head& head) {
   if (head.latest.id == checked_.id) return;
-  if (!head.changes) ThrowConflict("snapshots that were made while this transaction ran have been expired");
+  if (!head.changes)
+    ThrowConflict("snapshots that were made while this transaction ran have been expired");
   if (head.latest.schema_version != checked_.schema_version) {
     CheckDefinitions(pending_, *lake_.GetDefinitions(head.latest, policy_.patience));
   }
   for (const auto& [id, changes] : pending_.tables) {
     const auto table = pending_.definitions->FindTable(id);
     if (changes.flushed_tables && head.changes->MayHaveRemovedRows(id)) {
-      ThrowConflict(std::format("attempting to flush table \"{}\", but another transaction has "
-                                "deleted from it, flushed it or compacted it", table->name));
+      ThrowConflict(
+          std::format("attempting to flush table \"{}\", but another transaction has "
+                      "deleted from it, flushed it or compacted it",
+                      table->name));
     }
     if (MustCheckSearches(id, changes, *head.changes)) CheckSearches(*table, changes, head.latest);
     if (MustReplan(id, changes, *head.changes)) Plan(*table, changes, head.latest);
@@ -50,13 +54,15 @@ void Rebase::AdvanceTo(const Head& head) {
   checked_ = head.latest;
 }
 
-bool Rebase::MustReplan(ObjectId table, const TableChanges& changes, const ChangeSet& theirs) const {
+bool Rebase::MustReplan(ObjectId table, const TableChanges& changes,
+                        const ChangeSet& theirs) const {
   const auto plan = plans_.find(table);
   return (plan != plans_.end() && plan->second.HasDatedFile()) ||
          (changes.Deletes() && !table.IsProvisional() && theirs.MayHaveRemovedRows(table));
 }
 
-void Rebase::CheckSearches(const Table& table, const TableChanges& changes, const Snapshot& latest) {
+void Rebase::CheckSearches(const Table& table, const TableChanges& changes,
+                           const Snapshot& latest) {
   const auto contents = lake_.tables().Contents(table.id, latest, policy_.patience);
   const Predicate search = Predicate::Any(changes.searches);
   FileEntries files = FilesWithRowsAfter(*contents, checked_.id);
@@ -66,11 +72,13 @@ void Rebase::CheckSearches(const Table& table, const TableChanges& changes, cons
 
 void Rebase::Plan(const Table& table, const TableChanges& changes, const Snapshot& latest) {
   Discard(table.id);
-  const auto committed = table.id.IsProvisional() ? std::make_shared<const TableContents>()
-                                                  : lake_.tables().Contents(table.id, latest, policy_.patience);
+  const auto committed = table.id.IsProvisional()
+                             ? std::make_shared<const TableContents>()
+                             : lake_.tables().Contents(table.id, latest, policy_.patience);
   CheckInlinedDeletes(table, changes, pending_.snapshot.id, *committed);
   const TableContents contents = Overlay(*committed, changes);
-  PlanDeletes({table, changes, contents, latest.id.Next(), latest.id == pending_.snapshot.id, policy_.inline_limit(table)},
+  PlanDeletes({table, changes, contents, latest.id.Next(), latest.id == pending_.snapshot.id,
+               policy_.inline_limit(table)},
               store_, plans_[table.id]);
 }
 

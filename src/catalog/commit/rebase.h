@@ -11,8 +11,13 @@ namespace lochan {
 // the delete files in step. Unless told to keep them, it discards those that it wrote.
 class Rebase {
  public:
-  Rebase(Lake& lake, const PendingCommit& pending, DeleteFileStore& store, const CommitPolicy& policy)
-      : lake_(lake), pending_(pending), store_(store), policy_(policy), checked_(pending.snapshot) {}
+  Rebase(Lake& lake, const PendingCommit& pending, DeleteFileStore& store,
+         const CommitPolicy& policy)
+      : lake_(lake),
+        pending_(pending),
+        store_(store),
+        policy_(policy),
+        checked_(pending.snapshot) {}
   ~Rebase();
   Rebase(const Rebase&) = delete;
   Rebase& operator=(const Rebase&) = delete;

@@ -65,8 +65,8 @@ std::map<FieldId, FieldRow> FieldRows(const Table* table) {
   ForEachField(table->columns, [&](const Column& field, const Column* parent) {
     const DefaultValue value = field.default_value.value_or(DefaultValue{"NULL", false});
     const char* kind = value.is_expression ? "expression" : "literal";
-    rows[field.id] = {{field.name, ToString(field.type), field.initial_default, value.text, field.nullable,
-                       parent != nullptr ? Cell(parent->id) : Cell(),
+    rows[field.id] = {{field.name, ToString(field.type), field.initial_default, value.text,
+                       field.nullable, parent != nullptr ? Cell(parent->id) : Cell(),
                        field.type.IsNested() && !field.default_value ? "" : kind, "duckdb"},
                       field.tags};
   });
@@ -80,9 +80,11 @@ void WriteColumns(ObjectId table, const Edit<Table>& edit, Draft& draft) {
   Rows inserts;
   for (const auto& [field, row] : after) {
     const FieldRow& old = before[field];
-    WriteTags({"@ducklake_column_tag", "table_id = ? AND column_id = ?", {table, field}}, old.tags, row.tags, draft);
+    WriteTags({"@ducklake_column_tag", "table_id = ? AND column_id = ?", {table, field}}, old.tags,
+              row.tags, draft);
     if (old.cells == row.cells) continue;
-    if (!old.cells.empty()) draft.End("@ducklake_column", "table_id = ? AND column_id = ?", {table, field});
+    if (!old.cells.empty())
+      draft.End("@ducklake_column", "table_id = ? AND column_id = ?", {table, field});
     if (row.cells.empty()) continue;
     Cells& cells = inserts.emplace_back(Cells{field, draft.id(), {}, table, field});
     cells.insert(cells.end(), row.cells.begin(), row.cells.end());
@@ -98,7 +100,13 @@ void WriteSchema(const Edit<Schema>& edit, Draft& draft) {
     draft.changes().Add(ChangeKind::kDroppedSchema, id);
   } else if (!edit.before) {
     const Schema& schema = *edit.after;
-    draft.Insert("@ducklake_schema", {{id, schema.uuid, draft.id(), {}, schema.name, schema.path.text, schema.path.is_relative}});
+    draft.Insert("@ducklake_schema", {{id,
+                                       schema.uuid,
+                                       draft.id(),
+                                       {},
+                                       schema.name,
+                                       schema.path.text,
+                                       schema.path.is_relative}});
     draft.changes().Add(ChangeKind::kCreatedSchema, {schema.name});
   }
 }
@@ -107,8 +115,9 @@ void WriteTable(const Edit<Table>& edit, const Definitions& after, Draft& draft)
   const ObjectId id = RealId(edit, draft);
   const bool retagged = WriteObjectTags(id, edit, draft);
   if (!edit.after) {
-    for (const char* table : {"@ducklake_table", "@ducklake_column", "@ducklake_column_tag", "@ducklake_partition_info",
-                              "@ducklake_sort_info", "@ducklake_data_file", "@ducklake_delete_file"}) {
+    for (const char* table :
+         {"@ducklake_table", "@ducklake_column", "@ducklake_column_tag", "@ducklake_partition_info",
+          "@ducklake_sort_info", "@ducklake_data_file", "@ducklake_delete_file"}) {
       draft.End(table, "table_id = ?", {id});
     }
     draft.changes().Add(ChangeKind::kDroppedTable, id);
@@ -117,9 +126,16 @@ void WriteTable(const Edit<Table>& edit, const Definitions& after, Draft& draft)
   const Table& table = *edit.after;
   if (IsNewlyNamed(edit)) {
     if (edit.before) draft.End("@ducklake_table", "table_id = ?", {id});
-    draft.Insert("@ducklake_table", {{id, table.uuid, draft.id(), {}, draft.Real(table.schema_id), table.name,
-                                      table.path.text, table.path.is_relative}});
-    draft.changes().Add(ChangeKind::kCreatedTable, {after.FindSchema(table.schema_id)->name, table.name});
+    draft.Insert("@ducklake_table", {{id,
+                                      table.uuid,
+                                      draft.id(),
+                                      {},
+                                      draft.Real(table.schema_id),
+                                      table.name,
+                                      table.path.text,
+                                      table.path.is_relative}});
+    draft.changes().Add(ChangeKind::kCreatedTable,
+                        {after.FindSchema(table.schema_id)->name, table.name});
   }
   WriteColumns(id, edit, draft);
   if (edit.before && (retagged || edit.before->columns != table.columns)) {
@@ -133,7 +149,8 @@ void WriteTable(const Edit<Table>& edit, const Definitions& after, Draft& draft)
 void WriteView(const Edit<View>& edit, const Definitions& after, Draft& draft) {
   const ObjectId id = RealId(edit, draft);
   const bool retagged = WriteObjectTags(id, edit, draft);
-  if (edit.before && (!edit.after || IsNewlyNamed(edit))) draft.End("@ducklake_view", "view_id = ?", {id});
+  if (edit.before && (!edit.after || IsNewlyNamed(edit)))
+    draft.End("@ducklake_view", "view_id = ?", {id});
   if (!edit.after) {
     draft.changes().Add(ChangeKind::kDroppedView, id);
     return;
@@ -144,15 +161,24 @@ void WriteView(const Edit<View>& edit, const Definitions& after, Draft& draft) {
   std::vector<std::string> aliases;
   aliases.reserve(view.column_aliases.size());
   for (const std::string& alias : view.column_aliases) aliases.push_back(Quote(alias));
-  draft.Insert("@ducklake_view", {{id, view.uuid, draft.id(), {}, draft.Real(view.schema_id), view.name,
-                                   view.dialect, view.sql, Join(aliases, ",")}});
-  draft.changes().Add(ChangeKind::kCreatedView, {after.FindSchema(view.schema_id)->name, view.name});
+  draft.Insert("@ducklake_view", {{id,
+                                   view.uuid,
+                                   draft.id(),
+                                   {},
+                                   draft.Real(view.schema_id),
+                                   view.name,
+                                   view.dialect,
+                                   view.sql,
+                                   Join(aliases, ",")}});
+  draft.changes().Add(ChangeKind::kCreatedView,
+                      {after.FindSchema(view.schema_id)->name, view.name});
 }
 
 }  // namespace
 
 bool StartsTableVersion(const Edit<Table>& edit) {
-  return IsNewlyNamed(edit) || (edit.after && !SameLayout(edit.before->columns, edit.after->columns));
+  return IsNewlyNamed(edit) ||
+         (edit.after && !SameLayout(edit.before->columns, edit.after->columns));
 }
 
 void WriteDefinitions(const DefinitionEdits& edits, const Definitions& after, Draft& draft) {
@@ -168,13 +194,16 @@ Statements WriteOptions(std::span<const Option> options) {
   for (const Option& option : options) {
     Cell scope;
     if (option.scope == OptionScope::kLake) {
-      statements.push_back({R"(DELETE FROM @ducklake_metadata WHERE "key" = ? AND "scope" IS NULL)", {option.key}});
+      statements.push_back(
+          {R"(DELETE FROM @ducklake_metadata WHERE "key" = ? AND "scope" IS NULL)", {option.key}});
     } else {
       scope = option.scope == OptionScope::kSchema ? "schema" : "table";
-      statements.push_back({R"(DELETE FROM @ducklake_metadata WHERE "key" = ? AND "scope" = ? AND scope_id = ?)",
-                            {option.key, scope, option.scope_id}});
+      statements.push_back(
+          {R"(DELETE FROM @ducklake_metadata WHERE "key" = ? AND "scope" = ? AND scope_id = ?)",
+           {option.key, scope, option.scope_id}});
     }
-    statements.push_back({"INSERT INTO @ducklake_metadata VALUES (?, ?, ?, ?)", {option.key, option.value, scope, option.scope_id}});
+    statements.push_back({"INSERT INTO @ducklake_metadata VALUES (?, ?, ?, ?)",
+                          {option.key, option.value, scope, option.scope_id}});
   }
   return statements;
 }

@@ -10,8 +10,12 @@ namespace {
 class RowsWriter {
  public:
   RowsWriter(const TableCommit& commit, const CommitPlace& place, Draft& draft)
-      : commit_(commit), changes_(commit.changes), place_(place), draft_(draft),
-        id_(draft.Real(commit.table.id)), stats_(commit.table, commit.head.stats) {}
+      : commit_(commit),
+        changes_(commit.changes),
+        place_(place),
+        draft_(draft),
+        id_(draft.Real(commit.table.id)),
+        stats_(commit.table, commit.head.stats) {}
 
   void Write() {
     const std::optional<std::string> inlined_table = ProvideInlinedTable();
@@ -36,7 +40,8 @@ class RowsWriter {
   // Gives the catalog table for rows of the present shape, making it if it is due.
   std::optional<std::string> ProvideInlinedTable() {
     const TableHead& head = commit_.head;
-    if (!commit_.starts_version && head.inlined_table && head.inlined_version >= head.version) return head.inlined_table;
+    if (!commit_.starts_version && head.inlined_table && head.inlined_version >= head.version)
+      return head.inlined_table;
     // Other writers take the newest table to have the present shape, so a new shape needs one.
     const bool is_due = !changes_.new_inlined.empty() ||
                         (commit_.starts_version && (commit_.inlining_is_on || head.inlined_table));
@@ -52,9 +57,11 @@ class RowsWriter {
     return name;
   }
 
-  void EmptyFlushedTables(const std::vector<std::string>& names, const std::optional<std::string>& present) {
+  void EmptyFlushedTables(const std::vector<std::string>& names,
+                          const std::optional<std::string>& present) {
     const auto empty = [&](const std::string& name) {
-      draft_.Add(std::format("DELETE FROM {} WHERE begin_snapshot <= ?", CatalogTable(name)), {place_.read_at});
+      draft_.Add(std::format("DELETE FROM {} WHERE begin_snapshot <= ?", CatalogTable(name)),
+                 {place_.read_at});
     };
     for (const std::string& name : names) {
       // Others may have added to the newest of them since we read it, but not to older ones.
@@ -62,7 +69,9 @@ class RowsWriter {
         empty(name);
       } else {
         draft_.Add("DROP TABLE " + CatalogTable(name));
-        draft_.Add("DELETE FROM @ducklake_inlined_data_tables WHERE table_id = ? AND table_name = ?", {id_, name});
+        draft_.Add(
+            "DELETE FROM @ducklake_inlined_data_tables WHERE table_id = ? AND table_name = ?",
+            {id_, name});
       }
     }
     if (commit_.head.has_inlined_delete_table) empty(InlinedDeleteTableName(id_));
@@ -70,9 +79,17 @@ class RowsWriter {
   }
 
   Cells StoredFileCells(FileId id, const StoredFile& file) const {
-    return {id, file.path.text, file.path.is_relative, file.format, file.record_count, file.size_bytes,
-            file.footer_bytes, file.encryption_key, file.begin_snapshot.value_or(draft_.id()),
-            file.end_snapshot, file.partial_max};
+    return {id,
+            file.path.text,
+            file.path.is_relative,
+            file.format,
+            file.record_count,
+            file.size_bytes,
+            file.footer_bytes,
+            file.encryption_key,
+            file.begin_snapshot.value_or(draft_.id()),
+            file.end_snapshot,
+            file.partial_max};
   }
 
   void WriteDataFiles() {
@@ -95,7 +112,8 @@ class RowsWriter {
                            stats.min, stats.max, stats.contains_nan, stats.extra});
       }
     }
-    draft_.Insert(std::format("@ducklake_data_file({}, table_id)", kDataFileColumns), std::move(files));
+    draft_.Insert(std::format("@ducklake_data_file({}, table_id)", kDataFileColumns),
+                  std::move(files));
     draft_.Insert("@ducklake_file_column_stats", std::move(columns));
   }
 
@@ -129,7 +147,8 @@ class RowsWriter {
       draft_.End("@ducklake_delete_file", "delete_file_id = ?", {draft_.Real(file)});
     }
     for (const DeleteFile& file : plan.replaced_delete_files) RemoveDeleteFile(file);
-    for (const auto& [data_file, file] : plan.new_delete_files) InsertDeleteFile(draft_.TakeFileId(), data_file, file);
+    for (const auto& [data_file, file] : plan.new_delete_files)
+      InsertDeleteFile(draft_.TakeFileId(), data_file, file);
   }
 
   void WriteInlinedDeletions() {
@@ -160,7 +179,8 @@ class RowsWriter {
     for (const auto& batch : changes_.new_inlined) {
       Check(SameLayout(*batch->columns, commit_.table.columns));
       for (const InlinedRow& row : batch->rows) {
-        const int64_t row_id = row.row_id >= kFirstProvisionalId ? stats_.TakeRowIds(1) : row.row_id;
+        const int64_t row_id =
+            row.row_id >= kFirstProvisionalId ? stats_.TakeRowIds(1) : row.row_id;
         Cells& cells = rows.emplace_back(Cells{row_id, draft_.id(), {}});
         cells.insert(cells.end(), row.values.begin(), row.values.end());
       }

@@ -17,7 +17,8 @@ void StatsWriter::AddRows(int64_t count, const StatsByField& stats) {
     } else if (after_.record_count > 0) {
       before = TableColumnStats{true, {}, {}, {}, {}};  // Older rows may hold anything.
     }
-    after_.columns[field.id] = Widen(field.type, before, added == stats.end() ? ColumnStats() : added->second);
+    after_.columns[field.id] =
+        Widen(field.type, before, added == stats.end() ? ColumnStats() : added->second);
   });
   after_.record_count += count;
   changed_ = true;
@@ -31,19 +32,25 @@ void StatsWriter::AddBytes(int64_t bytes) {
 void StatsWriter::Write(ObjectId id, Draft& draft) const {
   if (!changed_) return;
   if (before_) {
-    draft.Add("UPDATE @ducklake_table_stats SET record_count = ?, next_row_id = ?, file_size_bytes = ? WHERE table_id = ?",
-              {after_.record_count, after_.next_row_id, after_.size_bytes, id});
+    draft.Add(
+        "UPDATE @ducklake_table_stats SET record_count = ?, next_row_id = ?, file_size_bytes = ? "
+        "WHERE table_id = ?",
+        {after_.record_count, after_.next_row_id, after_.size_bytes, id});
   } else {
-    draft.Insert("@ducklake_table_stats", {{id, after_.record_count, after_.next_row_id, after_.size_bytes}});
+    draft.Insert("@ducklake_table_stats",
+                 {{id, after_.record_count, after_.next_row_id, after_.size_bytes}});
   }
   Rows inserts;
   for (const auto& [field, stats] : after_.columns) {
     if (!before_ || !before_->columns.contains(field)) {
-      inserts.push_back({id, field, stats.contains_null, stats.contains_nan, stats.min, stats.max, stats.extra});
+      inserts.push_back(
+          {id, field, stats.contains_null, stats.contains_nan, stats.min, stats.max, stats.extra});
     } else if (before_->columns.at(field) != stats) {
-      draft.Add("UPDATE @ducklake_table_column_stats SET contains_null = ?, contains_nan = ?, min_value = ?, "
-                "max_value = ?, extra_stats = ? WHERE table_id = ? AND column_id = ?",
-                {stats.contains_null, stats.contains_nan, stats.min, stats.max, stats.extra, id, field});
+      draft.Add(
+          "UPDATE @ducklake_table_column_stats SET contains_null = ?, contains_nan = ?, min_value "
+          "= ?, "
+          "max_value = ?, extra_stats = ? WHERE table_id = ? AND column_id = ?",
+          {stats.contains_null, stats.contains_nan, stats.min, stats.max, stats.extra, id, field});
     }
   }
   draft.Insert("@ducklake_table_column_stats", std::move(inserts));

@@ -32,50 +32,78 @@ class PostgresBackend final : public Backend {
     return ConnectToPostgres(address_, patience);
   }
 
-  Statements BeginRead() const override { return {{"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"}}; }
+  Statements BeginRead() const override {
+    return {{"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"}};
+  }
 
   Statements BeginWrite() const override {
     // The time-out frees the lock of a writer that has stalled or vanished.
     return {{"BEGIN ISOLATION LEVEL READ COMMITTED"},
             {"SELECT set_config('idle_in_transaction_session_timeout', '30s', true), "
-             "pg_advisory_xact_lock(hashtext('lochan'), hashtext(?))", {address_.schema}}};
+             "pg_advisory_xact_lock(hashtext('lochan'), hashtext(?))",
+             {address_.schema}}};
   }
 
   Statement FindTable(std::string name) const override {
-    return {"SELECT 1 FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n "
-            "ON n.oid = c.relnamespace WHERE n.nspname = ? AND c.relname = ?",
-            {address_.schema, std::move(name)}};
+    return {
+        "SELECT 1 FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n "
+        "ON n.oid = c.relnamespace WHERE n.nspname = ? AND c.relname = ?",
+        {address_.schema, std::move(name)}};
   }
 
-  std::string NoLaterThan(std::string_view column) const override { return std::format("{} <= ?", column); }
+  std::string NoLaterThan(std::string_view column) const override {
+    return std::format("{} <= ?", column);
+  }
 
   bool WantsIndexes() const override { return true; }
 
   std::string InlinedType(const Column& column) const override {
     using enum TypeId;
     switch (column.type.id) {
-      case kBoolean: return "BOOLEAN";
-      case kInt8: case kInt16: return "SMALLINT";
-      case kInt32: case kUint8: case kUint16: return "INTEGER";
-      case kInt64: case kUint32: return "BIGINT";
-      case kFloat32: return "REAL";
-      case kFloat64: return "DOUBLE PRECISION";
-      case kDecimal: return ToString(column.type);
-      case kTime: return "TIME";
-      case kTimeTz: return "TIME WITH TIME ZONE";
-      case kInterval: return "INTERVAL";
-      case kUuid: return "UUID";
-      case kVarchar: case kJson: case kBlob: return "BYTEA";
-      default: return "VARCHAR";
+      case kBoolean:
+        return "BOOLEAN";
+      case kInt8:
+      case kInt16:
+        return "SMALLINT";
+      case kInt32:
+      case kUint8:
+      case kUint16:
+        return "INTEGER";
+      case kInt64:
+      case kUint32:
+        return "BIGINT";
+      case kFloat32:
+        return "REAL";
+      case kFloat64:
+        return "DOUBLE PRECISION";
+      case kDecimal:
+        return ToString(column.type);
+      case kTime:
+        return "TIME";
+      case kTimeTz:
+        return "TIME WITH TIME ZONE";
+      case kInterval:
+        return "INTERVAL";
+      case kUuid:
+        return "UUID";
+      case kVarchar:
+      case kJson:
+      case kBlob:
+        return "BYTEA";
+      default:
+        return "VARCHAR";
     }
   }
 
   bool CanHold(const Columns& columns) const override {
     // A row must fit a page of 8160 bytes even when each value takes 32.
     constexpr size_t kMostColumns = 250;
-    constexpr auto kSystemColumns = std::to_array<std::string_view>({"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"});
-    return columns.size() <= kMostColumns && std::ranges::none_of(columns, [&](const Column& column) {
-             return column.name.size() > kLongestPostgresName || std::ranges::count(kSystemColumns, column.name) > 0;
+    constexpr auto kSystemColumns =
+        std::to_array<std::string_view>({"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"});
+    return columns.size() <= kMostColumns &&
+           std::ranges::none_of(columns, [&](const Column& column) {
+             return column.name.size() > kLongestPostgresName ||
+                    std::ranges::count(kSystemColumns, column.name) > 0;
            });
   }
 
@@ -86,11 +114,15 @@ class PostgresBackend final : public Backend {
 }  // namespace
 
 std::unique_ptr<Backend> MakePostgresBackend(const std::string& connection,
-                                             std::map<std::string, std::string> defaults, std::string schema) {
+                                             std::map<std::string, std::string> defaults,
+                                             std::string schema) {
   if (schema.size() > kLongestPostgresName) {
-    throw Error(ErrorKind::kInvalid, "METADATA_SCHEMA is longer than PostgreSQL's {} bytes. Shorten it", kLongestPostgresName);
+    throw Error(ErrorKind::kInvalid,
+                "METADATA_SCHEMA is longer than PostgreSQL's {} bytes. Shorten it",
+                kLongestPostgresName);
   }
-  return std::make_unique<PostgresBackend>(PostgresAddress::Parse(connection, std::move(defaults), std::move(schema)));
+  return std::make_unique<PostgresBackend>(
+      PostgresAddress::Parse(connection, std::move(defaults), std::move(schema)));
 }
 
 }  // namespace lochan

@@ -36,10 +36,15 @@ std::string FirstLine(const char* message) {
 
 Cell ReadPostgresCell(const PGresult* result, int row, int column) {
   if (PQgetisnull(result, row, column) != 0) return {};
-  std::string text(PQgetvalue(result, row, column), static_cast<size_t>(PQgetlength(result, row, column)));
+  std::string text(PQgetvalue(result, row, column),
+                   static_cast<size_t>(PQgetlength(result, row, column)));
   switch (PQftype(result, column)) {
-    case kBoolOid: return text == "t";
-    case kInt2Oid: case kInt4Oid: case kInt8Oid: return ParseInteger(text);
+    case kBoolOid:
+      return text == "t";
+    case kInt2Oid:
+    case kInt4Oid:
+    case kInt8Oid:
+      return ParseInteger(text);
     case kByteaOid: {
       size_t size = 0;
       const LibpqOwned<unsigned char> bytes(
@@ -50,7 +55,8 @@ Cell ReadPostgresCell(const PGresult* result, int row, int column) {
     case kIntervalOid:  // DuckDB does not read the plus signs of "-2 days +00:00:03".
       std::erase(text, '+');
       return text;
-    default: return text;
+    default:
+      return text;
   }
 }
 
@@ -60,7 +66,8 @@ Rows ReadPostgresRows(const PGresult* result) {
   int number = 0;
   for (Cells& row : rows) {
     row.reserve(static_cast<size_t>(width));
-    for (int column = 0; column < width; ++column) row.push_back(ReadPostgresCell(result, number, column));
+    for (int column = 0; column < width; ++column)
+      row.push_back(ReadPostgresCell(result, number, column));
     ++number;
   }
   return rows;
@@ -117,7 +124,8 @@ class PostgresConnection final : public Driver {
     std::vector<Reply> replies;
     if (prepared_.size() >= kMostPrepared) {
       prepared_.clear();
-      Require(PQsendQueryParams(connection_.get(), "DEALLOCATE ALL", 0, nullptr, nullptr, nullptr, nullptr, 0));
+      Require(PQsendQueryParams(connection_.get(), "DEALLOCATE ALL", 0, nullptr, nullptr, nullptr,
+                                nullptr, 0));
       replies.emplace_back();
     }
     for (const Statement& statement : statements) Send(statement, replies);
@@ -166,12 +174,16 @@ class PostgresConnection final : public Driver {
 
   void Establish(const PostgresAddress& address, Patience patience) {
     const auto given = address.keywords.find("connect_timeout");
-    const int64_t seconds = given == address.keywords.end() ? 0 : ParseInteger(given->second).value_or(0);
+    const int64_t seconds =
+        given == address.keywords.end() ? 0 : ParseInteger(given->second).value_or(0);
     patience.timeout = std::min<std::chrono::milliseconds>(
-        patience.timeout, seconds > 0 ? std::chrono::seconds(std::min<int64_t>(seconds, 86400)) : kConnectTimeout);
+        patience.timeout,
+        seconds > 0 ? std::chrono::seconds(std::min<int64_t>(seconds, 86400)) : kConnectTimeout);
     const std::string what = "a connection to the catalog " + description_;
     const Wait wait(patience, what);
-    PostgresPollingStatusType status = PQstatus(connection_.get()) == CONNECTION_BAD ? PGRES_POLLING_FAILED : PGRES_POLLING_WRITING;
+    PostgresPollingStatusType status = PQstatus(connection_.get()) == CONNECTION_BAD
+                                           ? PGRES_POLLING_FAILED
+                                           : PGRES_POLLING_WRITING;
     while (status != PGRES_POLLING_OK) {
       if (status == PGRES_POLLING_FAILED) {
         throw DriverError(Fault::kOther, ErrorKind::kUnavailable,
@@ -182,22 +194,28 @@ class PostgresConnection final : public Driver {
       AwaitSocket(status == PGRES_POLLING_READING ? POLLIN : POLLOUT, wait);
       status = PQconnectPoll(connection_.get());
     }
-    Require(PQsetnonblocking(connection_.get(), 1) == 0 ? PQenterPipelineMode(connection_.get()) : 0);
+    Require(PQsetnonblocking(connection_.get(), 1) == 0 ? PQenterPipelineMode(connection_.get())
+                                                        : 0);
     ChooseOutputFormats(patience);
   }
 
   // We read times and intervals as text, in the server's default styles. It tells us of others.
   void ChooseOutputFormats(const Patience& patience) {
-    const auto reported = [&](const char* name) { return FirstLine(PQparameterStatus(connection_.get(), name)); };
+    const auto reported = [&](const char* name) {
+      return FirstLine(PQparameterStatus(connection_.get(), name));
+    };
     if (reported("DateStyle").starts_with("ISO") && reported("IntervalStyle") == "postgres") return;
     Run(Statements{{"SET DateStyle = 'ISO'"}, {"SET IntervalStyle = 'postgres'"}}, patience);
   }
 
   void Send(const Statement& statement, std::vector<Reply>& replies) {
     const BoundParameters bound(statement.parameters);
-    const auto translated = [&] { return Translate(statement.sql, schema_, Placeholders::kNumbered); };
+    const auto translated = [&] {
+      return Translate(statement.sql, schema_, Placeholders::kNumbered);
+    };
     if (statement.parameters.empty() && !statement.sql.starts_with("SELECT")) {
-      Require(PQsendQueryParams(connection_.get(), translated().c_str(), 0, nullptr, nullptr, nullptr, nullptr, 0));
+      Require(PQsendQueryParams(connection_.get(), translated().c_str(), 0, nullptr, nullptr,
+                                nullptr, nullptr, 0));
     } else {
       const auto [entry, is_new] = prepared_.try_emplace(statement.sql);
       std::string& name = entry->second;
@@ -206,8 +224,9 @@ class PostgresConnection final : public Driver {
         Require(PQsendPrepare(connection_.get(), name.c_str(), translated().c_str(), 0, nullptr));
         replies.push_back({false, &statement.sql});
       }
-      Require(PQsendQueryPrepared(connection_.get(), name.c_str(), bound.count(), bound.values.data(),
-                                  bound.lengths.data(), bound.formats.data(), 0));
+      Require(PQsendQueryPrepared(connection_.get(), name.c_str(), bound.count(),
+                                  bound.values.data(), bound.lengths.data(), bound.formats.data(),
+                                  0));
     }
     replies.push_back({true, nullptr});
   }
@@ -236,7 +255,8 @@ class PostgresConnection final : public Driver {
     if (status != 0) return;
     throw DriverError(Fault::kDisconnected, ErrorKind::kUnavailable,
                       std::format("Lost the connection to the catalog {}: {}. Check the server and "
-                                  "the network", description_, FirstLine(PQerrorMessage(connection_.get()))));
+                                  "the network",
+                                  description_, FirstLine(PQerrorMessage(connection_.get()))));
   }
 
   [[noreturn]] void Fail(const PGresult* result) const {
@@ -256,8 +276,10 @@ class PostgresConnection final : public Driver {
     } else if (state.empty() || state.starts_with("08") || state.starts_with("57P")) {
       fault = Fault::kDisconnected;
     }
-    throw DriverError(fault, kind, std::format("The catalog {} refused: {}. {}", description_,
-                                  FirstLine(PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY)), remedy));
+    throw DriverError(
+        fault, kind,
+        std::format("The catalog {} refused: {}. {}", description_,
+                    FirstLine(PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY)), remedy));
   }
 
   std::string description_;
@@ -271,7 +293,8 @@ class PostgresConnection final : public Driver {
 }  // namespace
 
 PostgresAddress PostgresAddress::Parse(const std::string& connection,
-                                       std::map<std::string, std::string> defaults, std::string schema) {
+                                       std::map<std::string, std::string> defaults,
+                                       std::string schema) {
   PostgresAddress address{std::move(defaults), std::move(schema)};
   const LibpqOwned<PQconninfoOption> options(PQconninfoParse(connection.c_str(), nullptr));
   bool well_formed = options != nullptr;
@@ -280,7 +303,8 @@ PostgresAddress PostgresAddress::Parse(const std::string& connection,
   }
   // Errors quote these keywords, and a slip can shift a password into them: an unescaped @ or / in
   // a URL, or a keyword with no value, as in "user= password=secret".
-  const bool is_url = connection.starts_with("postgres://") || connection.starts_with("postgresql://");
+  const bool is_url =
+      connection.starts_with("postgres://") || connection.starts_with("postgresql://");
   for (const auto& [keyword, value] : address.keywords) {
     if (keyword != "password" && value.find("password=") != std::string::npos) well_formed = false;
     const bool is_place = keyword == "host" || keyword == "port" || keyword == "dbname";
@@ -307,7 +331,8 @@ std::string PostgresAddress::Describe() const {
   return "postgres:" + Join(parts, " ");
 }
 
-std::unique_ptr<Driver> ConnectToPostgres(const PostgresAddress& address, const Patience& patience) {
+std::unique_ptr<Driver> ConnectToPostgres(const PostgresAddress& address,
+                                          const Patience& patience) {
   return std::make_unique<PostgresConnection>(address, patience);
 }
 

@@ -16,10 +16,12 @@ namespace {
 
 bool IsOnNetworkDrive([[maybe_unused]] const std::filesystem::path& folder) {
 #ifdef __linux__
-  // From statfs(2): NFS, SMB, SMB2, CIFS, 9P, Ceph, AFS, Lustre, GPFS, and FUSE for sshfs and its like.
-  constexpr auto kNetworkTypes = std::to_array<uint32_t>({0x6969, 0x517B, 0xFE534D42, 0xFF534D42,
-      0x01021997, 0x00C36400, 0x5346414F, 0x0BD00BD0, 0x47504653, 0x65735546});
-  struct statfs drive {};
+  // From statfs(2): NFS, SMB, SMB2, CIFS, 9P, Ceph, AFS, Lustre, GPFS, and FUSE for sshfs and its
+  // like.
+  constexpr auto kNetworkTypes =
+      std::to_array<uint32_t>({0x6969, 0x517B, 0xFE534D42, 0xFF534D42, 0x01021997, 0x00C36400,
+                               0x5346414F, 0x0BD00BD0, 0x47504653, 0x65735546});
+  struct statfs drive{};
   return statfs(folder.c_str(), &drive) != 0 ||
          std::ranges::count(kNetworkTypes, static_cast<uint32_t>(drive.f_type)) > 0;
 #else
@@ -46,7 +48,8 @@ class SqliteBackend final : public Backend {
     if (error) {
       throw Error(ErrorKind::kUnavailable,
                   "Cannot make the folder \"{}\" for the catalog: {}. Choose a place that you may "
-                  "write to", folder.string(), error.message());
+                  "write to",
+                  folder.string(), error.message());
     }
     const auto connection = ConnectToSqlite(path_, SqliteAccess::kCreate, patience);
     if (IsOnNetworkDrive(folder)) return;
@@ -64,7 +67,8 @@ class SqliteBackend final : public Backend {
   }
 
   std::unique_ptr<Driver> Connect(const Patience& patience) override {
-    return ConnectToSqlite(path_, read_only_ ? SqliteAccess::kRead : SqliteAccess::kWrite, patience);
+    return ConnectToSqlite(path_, read_only_ ? SqliteAccess::kRead : SqliteAccess::kWrite,
+                           patience);
   }
 
   Statements BeginRead() const override { return {{"BEGIN"}}; }
@@ -87,10 +91,19 @@ class SqliteBackend final : public Backend {
   std::string InlinedType(const Column& column) const override {
     using enum TypeId;
     switch (column.type.id) {
-      case kBoolean: case kInt8: case kInt16: case kInt32: case kInt64: case kUint8: case kUint16: case kUint32:
+      case kBoolean:
+      case kInt8:
+      case kInt16:
+      case kInt32:
+      case kInt64:
+      case kUint8:
+      case kUint16:
+      case kUint32:
         return "BIGINT";
-      case kBlob: return "BLOB";
-      default: return "VARCHAR";
+      case kBlob:
+        return "BLOB";
+      default:
+        return "VARCHAR";
     }
   }
 

@@ -32,9 +32,11 @@ void StoredTimeAsMicros(sqlite3_context* context, int /*count*/, sqlite3_value**
 }
 
 int BindCell(sqlite3_stmt* statement, int index, const Cell& cell) {
-  if (const int64_t* integer = cell.integer()) return sqlite3_bind_int64(statement, index, *integer);
+  if (const int64_t* integer = cell.integer())
+    return sqlite3_bind_int64(statement, index, *integer);
   if (const std::string* text = cell.text()) {
-    return sqlite3_bind_text64(statement, index, text->data(), text->size(), SQLITE_STATIC, SQLITE_UTF8);
+    return sqlite3_bind_text64(statement, index, text->data(), text->size(), SQLITE_STATIC,
+                               SQLITE_UTF8);
   }
   if (const std::string* bytes = cell.bytes()) {
     return sqlite3_bind_blob64(statement, index, bytes->data(), bytes->size(), SQLITE_STATIC);
@@ -117,25 +119,29 @@ class SqliteConnection final : public Driver {
   }
 
   sqlite3_stmt* Prepare(const std::string& sql) {
-    if (const auto found = prepared_.find(sql); found != prepared_.end()) return found->second.get();
+    if (const auto found = prepared_.find(sql); found != prepared_.end())
+      return found->second.get();
     if (prepared_.size() >= kMostPrepared) prepared_.clear();
     sqlite3_stmt* statement = nullptr;
-    const int status =
-        sqlite3_prepare_v3(database_.get(), Translate(sql, "", Placeholders::kQuestionMarks).c_str(),
-                           -1, SQLITE_PREPARE_PERSISTENT, &statement, nullptr);
+    const int status = sqlite3_prepare_v3(database_.get(),
+                                          Translate(sql, "", Placeholders::kQuestionMarks).c_str(),
+                                          -1, SQLITE_PREPARE_PERSISTENT, &statement, nullptr);
     if (status != SQLITE_OK) Fail(status);
     prepared_[sql].reset(statement);
     return statement;
   }
 
   Rows Execute(const Statement& statement) {
-    const std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_reset)> running(Prepare(statement.sql), &sqlite3_reset);
+    const std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_reset)> running(Prepare(statement.sql),
+                                                                          &sqlite3_reset);
     int index = 0;
     for (const Cell& parameter : statement.parameters) {
-      if (const int status = BindCell(running.get(), ++index, parameter); status != SQLITE_OK) Fail(status);
+      if (const int status = BindCell(running.get(), ++index, parameter); status != SQLITE_OK)
+        Fail(status);
     }
     Rows rows;
-    for (int status = sqlite3_step(running.get()); status != SQLITE_DONE; status = sqlite3_step(running.get())) {
+    for (int status = sqlite3_step(running.get()); status != SQLITE_DONE;
+         status = sqlite3_step(running.get())) {
       if (status != SQLITE_ROW) Fail(status);
       const int width = sqlite3_column_count(running.get());
       Cells& row = rows.emplace_back();
@@ -152,8 +158,14 @@ class SqliteConnection final : public Driver {
     ErrorKind kind = ErrorKind::kUnavailable;
     std::string_view remedy = "Check the file and its disk";
     switch (status & 0xFF) {
-      case SQLITE_BUSY: fault = Fault::kLostRace; remedy = "Try again"; break;
-      case SQLITE_CONSTRAINT: fault = Fault::kLostRace; remedy = "Try again"; break;
+      case SQLITE_BUSY:
+        fault = Fault::kLostRace;
+        remedy = "Try again";
+        break;
+      case SQLITE_CONSTRAINT:
+        fault = Fault::kLostRace;
+        remedy = "Try again";
+        break;
       case SQLITE_ERROR:  // Our SQL is well-formed, so a table or a column is missing.
         fault = Fault::kMissingTable;
         kind = ErrorKind::kCorrupt;
@@ -163,16 +175,26 @@ class SqliteConnection final : public Driver {
         kind = ErrorKind::kInvalid;
         remedy = "Check the path, and that the catalog is SQLite and not DuckDB";
         break;
-      case SQLITE_CORRUPT: kind = ErrorKind::kCorrupt; remedy = "Restore it from a backup"; break;
-      case SQLITE_FULL: remedy = "Free some space on its disk"; break;
-      case SQLITE_READONLY: case SQLITE_CANTOPEN: case SQLITE_PERM:
-        remedy = "Check the permissions of the file and its folder; to change a lake you need to "
-                 "write to both";
+      case SQLITE_CORRUPT:
+        kind = ErrorKind::kCorrupt;
+        remedy = "Restore it from a backup";
         break;
-      default: break;
+      case SQLITE_FULL:
+        remedy = "Free some space on its disk";
+        break;
+      case SQLITE_READONLY:
+      case SQLITE_CANTOPEN:
+      case SQLITE_PERM:
+        remedy =
+            "Check the permissions of the file and its folder; to change a lake you need to "
+            "write to both";
+        break;
+      default:
+        break;
     }
-    throw DriverError(fault, kind, std::format("Cannot use the SQLite catalog \"{}\": {}. {}", path_,
-                                               sqlite3_errmsg(database_.get()), remedy));
+    throw DriverError(fault, kind,
+                      std::format("Cannot use the SQLite catalog \"{}\": {}. {}", path_,
+                                  sqlite3_errmsg(database_.get()), remedy));
   }
 
   std::string path_;
@@ -190,7 +212,8 @@ std::unique_ptr<Driver> ConnectToSqlite(const std::string& path, SqliteAccess ac
                                         const Patience& patience) {
   auto connection = std::make_unique<SqliteConnection>(path, access, false);
   try {
-    connection->Run(Statements{{"PRAGMA synchronous = EXTRA"}, {"PRAGMA schema_version"}}, patience);
+    connection->Run(Statements{{"PRAGMA synchronous = EXTRA"}, {"PRAGMA schema_version"}},
+                    patience);
   } catch (const DriverError&) {
     // Reading in WAL mode needs files beside the database. Where we cannot make them and no writer
     // has, the database file is whole by itself.

@@ -28,11 +28,13 @@ auto RetryIfTableVanishes(const Load& load) {
 
 Statement SelectDataFiles(ObjectId table, SnapshotId snapshot, FileId from) {
   return SelectVisible(kDataFileColumns, "@ducklake_data_file", snapshot,
-                       "AND table_id = ? AND data_file_id >= ? ORDER BY data_file_id", {table, from});
+                       "AND table_id = ? AND data_file_id >= ? ORDER BY data_file_id",
+                       {table, from});
 }
 
 // Keeps the number of batches logarithmic in the rows, so that each row is copied only so often.
-void AppendBatch(std::vector<std::shared_ptr<const InlinedRows>>& batches, std::shared_ptr<const InlinedRows> batch) {
+void AppendBatch(std::vector<std::shared_ptr<const InlinedRows>>& batches,
+                 std::shared_ptr<const InlinedRows> batch) {
   while (!batches.empty() && batches.back()->catalog_table == batch->catalog_table &&
          batches.back()->rows.size() <= batch->rows.size()) {
     auto merged = std::make_shared<InlinedRows>(*batches.back());
@@ -45,12 +47,16 @@ void AppendBatch(std::vector<std::shared_ptr<const InlinedRows>>& batches, std::
 
 // Reads what a table gained after `earlier`, or all of it, and adds that to `contents`.
 void ReadRowsInto(TableContents& contents, Session& session, ObjectId table, SnapshotId snapshot,
-                  const Snapshot* earlier, const std::vector<InlinedTable>& inlined, bool has_inlined_deletions) {
+                  const Snapshot* earlier, const std::vector<InlinedTable>& inlined,
+                  bool has_inlined_deletions) {
   const FileId from = earlier != nullptr ? earlier->next_file_id : FileId{};
-  Statements statements = {
-      SelectDataFiles(table, snapshot, from),
-      SelectVisible(kDeleteFileColumns, "@ducklake_delete_file", snapshot, "AND table_id = ? AND data_file_id >= ?", {table, from})};
-  SelectInlinedRows(table, inlined, {earlier != nullptr ? std::optional(earlier->id) : std::nullopt, snapshot, false}, statements);
+  Statements statements = {SelectDataFiles(table, snapshot, from),
+                           SelectVisible(kDeleteFileColumns, "@ducklake_delete_file", snapshot,
+                                         "AND table_id = ? AND data_file_id >= ?", {table, from})};
+  SelectInlinedRows(
+      table, inlined,
+      {earlier != nullptr ? std::optional(earlier->id) : std::nullopt, snapshot, false},
+      statements);
   if (has_inlined_deletions) statements.push_back(SelectInlinedDeletions(table, snapshot));
   std::vector<Rows> results = session.Finish(std::move(statements));
 
@@ -60,13 +66,16 @@ void ReadRowsInto(TableContents& contents, Session& session, ObjectId table, Sna
     FileEntry entry{std::move(file), std::nullopt, {}};
     if (auto found = delete_files.extract(entry.data.id)) {
       if (found.mapped().size() > 1) {
-        throw Error(ErrorKind::kCorrupt,
-                    "The catalog is damaged: \"{}\" has several delete files at snapshot {}. Restore "
-                    "the catalog from a backup", entry.data.path.text, snapshot.value);
+        throw Error(
+            ErrorKind::kCorrupt,
+            "The catalog is damaged: \"{}\" has several delete files at snapshot {}. Restore "
+            "the catalog from a backup",
+            entry.data.path.text, snapshot.value);
       }
       entry.delete_file = std::move(found.mapped()[0]);
     }
-    if (auto found = deletions.extract(entry.data.id)) entry.inlined_deletions = std::move(found.mapped());
+    if (auto found = deletions.extract(entry.data.id))
+      entry.inlined_deletions = std::move(found.mapped());
     contents.files.push_back(std::make_shared<const FileEntry>(std::move(entry)));
   }
   for (auto& batch : ReadInlinedRows(inlined, snapshot, std::span(results).subspan(2))) {
@@ -79,7 +88,8 @@ SharedContents LoadContentsOnce(ConnectionPool& pool, ObjectId table, const Snap
   Session session(pool, Session::Mode::kRead, patience);
   Statements statements = {
       {"SELECT 1 FROM @ducklake_snapshot WHERE snapshot_id = ?", {snapshot.id}},
-      SelectInlinedTables(table), pool.backend().FindTable(InlinedDeleteTableName(table))};
+      SelectInlinedTables(table),
+      pool.backend().FindTable(InlinedDeleteTableName(table))};
   if (earlier != nullptr) {
     statements.push_back(SelectLatestSnapshot());
     statements.push_back(SelectChangesAfter(earlier->snapshot.id));
@@ -87,13 +97,15 @@ SharedContents LoadContentsOnce(ConnectionPool& pool, ObjectId table, const Snap
   const std::vector<Rows> results = session.Run(std::move(statements));
   if (results[0].empty()) {
     throw Error(ErrorKind::kNotFound,
-                "Snapshot {} was expired while it was being read. Start again from a newer one", snapshot.id.value);
+                "Snapshot {} was expired while it was being read. Start again from a newer one",
+                snapshot.id.value);
   }
   const auto inlined = ReadInlinedTables(results[1]);
 
   // Changes after `snapshot` count too, since they may have rewritten its past.
-  const auto changes = earlier != nullptr
-      ? ReadChanges(results[4], earlier->snapshot.id, ReadLatestSnapshot(results[3]).id) : std::nullopt;
+  const auto changes = earlier != nullptr ? ReadChanges(results[4], earlier->snapshot.id,
+                                                        ReadLatestSnapshot(results[3]).id)
+                                          : std::nullopt;
   TableContents contents;
   if (changes && !changes->MayHaveRemovedRows(table)) {
     if (!changes->MayHaveAddedRows(table)) return earlier->contents;
@@ -105,7 +117,8 @@ SharedContents LoadContentsOnce(ConnectionPool& pool, ObjectId table, const Snap
   return std::make_shared<const TableContents>(std::move(contents));
 }
 
-InlinedHistory LoadInlinedHistoryOnce(ConnectionPool& pool, ObjectId table, SnapshotId snapshot, const Patience& patience) {
+InlinedHistory LoadInlinedHistoryOnce(ConnectionPool& pool, ObjectId table, SnapshotId snapshot,
+                                      const Patience& patience) {
   Session session(pool, Session::Mode::kRead, patience);
   const std::string deletes = InlinedDeleteTableName(table);
   const auto found = session.Run({SelectInlinedTables(table), pool.backend().FindTable(deletes)});
@@ -117,9 +130,11 @@ InlinedHistory LoadInlinedHistoryOnce(ConnectionPool& pool, ObjectId table, Snap
   const size_t first = statements.size();
   if (has_deletions) {
     const auto select_files = [&](std::string_view columns, std::string_view from) {
-      statements.push_back({std::format("SELECT {} FROM {} WHERE table_id = ? AND begin_snapshot <= ? AND "
-                                        "data_file_id IN (SELECT file_id FROM {}) ORDER BY 1",
-                                        columns, from, CatalogTable(deletes)), {table, snapshot}});
+      statements.push_back(
+          {std::format("SELECT {} FROM {} WHERE table_id = ? AND begin_snapshot <= ? AND "
+                       "data_file_id IN (SELECT file_id FROM {}) ORDER BY 1",
+                       columns, from, CatalogTable(deletes)),
+           {table, snapshot}});
     };
     select_files(kDataFileColumns, "@ducklake_data_file");
     select_files(kDeleteFileColumns, "@ducklake_delete_file");
@@ -136,7 +151,8 @@ InlinedHistory LoadInlinedHistoryOnce(ConnectionPool& pool, ObjectId table, Snap
   for (DataFile& file : ReadDataFiles(results[first])) {
     const FileId id = file.id;
     if (!deletions.contains(id)) continue;
-    history.files.push_back({std::move(file), std::move(delete_files[id]), std::move(deletions[id])});
+    history.files.push_back(
+        {std::move(file), std::move(delete_files[id]), std::move(deletions[id])});
   }
   return history;
 }
@@ -145,11 +161,14 @@ InlinedHistory LoadInlinedHistoryOnce(ConnectionPool& pool, ObjectId table, Snap
 
 SharedContents LoadContents(ConnectionPool& pool, ObjectId table, const Snapshot& snapshot,
                             const ContentsAt* earlier, const Patience& patience) {
-  return RetryIfTableVanishes([&] { return LoadContentsOnce(pool, table, snapshot, earlier, patience); });
+  return RetryIfTableVanishes(
+      [&] { return LoadContentsOnce(pool, table, snapshot, earlier, patience); });
 }
 
-InlinedHistory LoadInlinedHistory(ConnectionPool& pool, ObjectId table, SnapshotId snapshot, const Patience& patience) {
-  return RetryIfTableVanishes([&] { return LoadInlinedHistoryOnce(pool, table, snapshot, patience); });
+InlinedHistory LoadInlinedHistory(ConnectionPool& pool, ObjectId table, SnapshotId snapshot,
+                                  const Patience& patience) {
+  return RetryIfTableVanishes(
+      [&] { return LoadInlinedHistoryOnce(pool, table, snapshot, patience); });
 }
 
 }  // namespace lochan

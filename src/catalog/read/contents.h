@@ -20,7 +20,8 @@ struct ContentsAt {
 // Takes two round trips. With `earlier`, it reads only what is new if the table has merely grown
 // since, and takes one if it has not changed. A snapshot that has been expired is kNotFound.
 std::shared_ptr<const TableContents> LoadContents(ConnectionPool& pool, ObjectId table,
-                                                  const Snapshot& snapshot, const ContentsAt* earlier,
+                                                  const Snapshot& snapshot,
+                                                  const ContentsAt* earlier,
                                                   const Patience& patience);
 
 // All that a flush moves out of the catalog, with its history up to one snapshot.

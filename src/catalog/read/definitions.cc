@@ -36,17 +36,22 @@ std::map<ObjectId, FieldsByParent> GroupFields(const Rows& rows, const ColumnTag
     column.nullable = row.MaybeBool().value_or(true);
     column.initial_default = row.MaybeText();
     column.default_value = TakeDefault(row);
-    if (const auto found = tags.find({table, column.id}); found != tags.end()) column.tags = found->second;
+    if (const auto found = tags.find({table, column.id}); found != tags.end())
+      column.tags = found->second;
   }
   return tables;
 }
 
 bool HasFittingChildren(const Column& column) {
   switch (column.type.id) {
-    case TypeId::kList: return column.children.size() == 1;
-    case TypeId::kMap: return column.children.size() == 2;
-    case TypeId::kStruct: return !column.children.empty();
-    default: return column.children.empty();
+    case TypeId::kList:
+      return column.children.size() == 1;
+    case TypeId::kMap:
+      return column.children.size() == 2;
+    case TypeId::kStruct:
+      return !column.children.empty();
+    default:
+      return column.children.empty();
   }
 }
 
@@ -56,9 +61,11 @@ Columns TakeChildren(FieldsByParent& fields, std::optional<FieldId> parent) {
   for (Column& column : node.mapped()) {
     column.children = TakeChildren(fields, column.id);
     if (!HasFittingChildren(column)) {
-      throw Error(ErrorKind::kCorrupt,
-                  "The catalog is damaged: the fields of column \"{}\" do not fit its type. Restore "
-                  "the catalog from a backup", column.name);
+      throw Error(
+          ErrorKind::kCorrupt,
+          "The catalog is damaged: the fields of column \"{}\" do not fit its type. Restore "
+          "the catalog from a backup",
+          column.name);
     }
   }
   return std::move(node.mapped());
@@ -95,10 +102,14 @@ Member TakeMember(RowReader& row, std::map<ObjectId, Tags>& tags) {
 
 Definitions LoadDefinitions(Session& session, SnapshotId snapshot, std::string_view data_path) {
   const auto results = session.Finish({
-      SelectVisible("schema_id, schema_uuid, schema_name, path, path_is_relative", "@ducklake_schema", snapshot),
-      SelectVisible("table_id, table_uuid, schema_id, table_name, path, path_is_relative", "@ducklake_table", snapshot),
-      SelectVisible(R"(view_id, view_uuid, schema_id, view_name, dialect, "sql", column_aliases)", "@ducklake_view", snapshot),
-      SelectVisible(kColumnColumns, "@ducklake_column", snapshot, "ORDER BY table_id, column_order"),
+      SelectVisible("schema_id, schema_uuid, schema_name, path, path_is_relative",
+                    "@ducklake_schema", snapshot),
+      SelectVisible("table_id, table_uuid, schema_id, table_name, path, path_is_relative",
+                    "@ducklake_table", snapshot),
+      SelectVisible(R"(view_id, view_uuid, schema_id, view_name, dialect, "sql", column_aliases)",
+                    "@ducklake_view", snapshot),
+      SelectVisible(kColumnColumns, "@ducklake_column", snapshot,
+                    "ORDER BY table_id, column_order"),
       SelectVisible(R"(object_id, "key", "value")", "@ducklake_tag", snapshot),
       SelectVisible(R"(table_id, column_id, "key", "value")", "@ducklake_column_tag", snapshot),
   });
@@ -117,9 +128,10 @@ Definitions LoadDefinitions(Session& session, SnapshotId snapshot, std::string_v
     const auto schema = definitions.FindSchema(table.schema_id);
     table.columns = TakeChildren(fields[table.id], std::nullopt);
     if (!schema || table.columns.empty()) {
-      throw Error(ErrorKind::kCorrupt,
-                  "The catalog is damaged: table \"{}\" has no {}. Restore the catalog from a backup",
-                  table.name, schema ? "columns" : "schema");
+      throw Error(
+          ErrorKind::kCorrupt,
+          "The catalog is damaged: table \"{}\" has no {}. Restore the catalog from a backup",
+          table.name, schema ? "columns" : "schema");
     }
     table.folder = AsFolder(table.path.Under(AsFolder(schema->path.Under(data_path))));
     definitions.Put(std::move(table));
@@ -128,14 +140,16 @@ Definitions LoadDefinitions(Session& session, SnapshotId snapshot, std::string_v
     RowReader row(cells, "ducklake_view");
     View view{TakeMember(row, tags), row.Text(), row.Text(), {}};
     const std::string aliases = row.MaybeText().value_or("");
-    for (std::string_view alias : SplitOutsideQuotes(aliases, ',')) view.column_aliases.push_back(Unquote(alias));
+    for (std::string_view alias : SplitOutsideQuotes(aliases, ','))
+      view.column_aliases.push_back(Unquote(alias));
     definitions.Put(std::move(view));
   }
   return definitions;
 }
 
 Statement SelectColumns(ObjectId table, SnapshotId snapshot) {
-  return SelectVisible(kColumnColumns, "@ducklake_column", snapshot, "AND table_id = ? ORDER BY column_order", {table});
+  return SelectVisible(kColumnColumns, "@ducklake_column", snapshot,
+                       "AND table_id = ? ORDER BY column_order", {table});
 }
 
 Columns ReadColumns(const Rows& rows) {

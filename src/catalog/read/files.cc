@@ -7,8 +7,16 @@ namespace lochan {
 namespace {
 
 StoredFile TakeStoredFile(RowReader& row) {
-  return {row.Get<FileId>(), row.Path(), row.MaybeText().value_or("parquet"), row.Integer(), row.Integer(),
-          row.MaybeInteger(), row.MaybeText(), row.Get<SnapshotId>(), row.Maybe<SnapshotId>(), row.Maybe<SnapshotId>()};
+  return {row.Get<FileId>(),
+          row.Path(),
+          row.MaybeText().value_or("parquet"),
+          row.Integer(),
+          row.Integer(),
+          row.MaybeInteger(),
+          row.MaybeText(),
+          row.Get<SnapshotId>(),
+          row.Maybe<SnapshotId>(),
+          row.Maybe<SnapshotId>()};
 }
 
 }  // namespace
@@ -18,7 +26,8 @@ std::vector<DataFile> ReadDataFiles(const Rows& rows) {
   files.reserve(rows.size());
   for (const Cells& cells : rows) {
     RowReader row(cells, "ducklake_data_file");
-    files.push_back({TakeStoredFile(row), row.MaybeInteger(), row.Maybe<ObjectId>(), row.MaybeInteger()});
+    files.push_back(
+        {TakeStoredFile(row), row.MaybeInteger(), row.Maybe<ObjectId>(), row.MaybeInteger()});
   }
   return files;
 }
@@ -35,7 +44,8 @@ std::map<FileId, std::vector<DeleteFile>> ReadDeleteFiles(const Rows& rows) {
 
 Statement SelectInlinedDeletions(ObjectId table, SnapshotId snapshot) {
   return {std::format("SELECT file_id, row_id, begin_snapshot FROM {} WHERE begin_snapshot <= ?",
-                      CatalogTable(InlinedDeleteTableName(table))), {snapshot}};
+                      CatalogTable(InlinedDeleteTableName(table))),
+          {snapshot}};
 }
 
 std::map<FileId, std::vector<Deletion>> ReadInlinedDeletions(const Rows& rows) {

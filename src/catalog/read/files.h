@@ -11,8 +11,10 @@
 namespace lochan {
 
 inline constexpr std::string_view kDataFileColumns =
-    "data_file_id, path, path_is_relative, file_format, record_count, file_size_bytes, footer_size, "
-    "encryption_key, begin_snapshot, end_snapshot, partial_max, row_id_start, partition_id, mapping_id";
+    "data_file_id, path, path_is_relative, file_format, record_count, file_size_bytes, "
+    "footer_size, "
+    "encryption_key, begin_snapshot, end_snapshot, partial_max, row_id_start, partition_id, "
+    "mapping_id";
 inline constexpr std::string_view kDeleteFileColumns =
     "delete_file_id, path, path_is_relative, format, delete_count, file_size_bytes, footer_size, "
     "encryption_key, begin_snapshot, end_snapshot, partial_max, data_file_id";

@@ -11,11 +11,16 @@ namespace lochan {
 
 Statement SelectInlinedTables(ObjectId table) {
   // Expiry may remove a version's snapshots, and not every version has a row of its own.
-  return {"SELECT table_name, COALESCE("
-          "(SELECT min(begin_snapshot) FROM @ducklake_schema_versions v WHERE v.table_id = i.table_id AND v.schema_version = i.schema_version), "
-          "(SELECT min(snapshot_id) FROM @ducklake_snapshot s WHERE s.schema_version = i.schema_version), "
-          "(SELECT max(begin_snapshot) FROM @ducklake_schema_versions v WHERE v.schema_version <= i.schema_version)) "
-          "FROM @ducklake_inlined_data_tables i WHERE table_id = ? ORDER BY schema_version", {table}};
+  return {
+      "SELECT table_name, COALESCE("
+      "(SELECT min(begin_snapshot) FROM @ducklake_schema_versions v WHERE v.table_id = i.table_id "
+      "AND v.schema_version = i.schema_version), "
+      "(SELECT min(snapshot_id) FROM @ducklake_snapshot s WHERE s.schema_version = "
+      "i.schema_version), "
+      "(SELECT max(begin_snapshot) FROM @ducklake_schema_versions v WHERE v.schema_version <= "
+      "i.schema_version)) "
+      "FROM @ducklake_inlined_data_tables i WHERE table_id = ? ORDER BY schema_version",
+      {table}};
 }
 
 std::vector<InlinedTable> ReadInlinedTables(const Rows& rows) {
@@ -35,9 +40,11 @@ void SelectInlinedRows(ObjectId table, const std::vector<InlinedTable>& tables,
   for (const InlinedTable& inlined : tables) {
     const std::string name = CatalogTable(inlined.name);
     statements.push_back(SelectColumns(table, inlined.columns_at));
-    statements.push_back(window.with_deleted
-        ? Statement{std::format("SELECT * FROM {} WHERE begin_snapshot <= ? {}", name, rest), {window.snapshot, after}}
-        : SelectVisible("*", name, window.snapshot, rest, {after}));
+    statements.push_back(
+        window.with_deleted
+            ? Statement{std::format("SELECT * FROM {} WHERE begin_snapshot <= ? {}", name, rest),
+                        {window.snapshot, after}}
+            : SelectVisible("*", name, window.snapshot, rest, {after}));
   }
 }
 
@@ -48,11 +55,14 @@ std::vector<std::shared_ptr<const InlinedRows>> ReadInlinedRows(
   for (size_t i = 0; i < tables.size(); ++i) {
     Rows& rows = results[(2 * i) + 1];
     if (rows.empty()) continue;
-    InlinedRows batch{tables[i].name, std::make_shared<const Columns>(ReadColumns(results[2 * i])), {}};
+    InlinedRows batch{
+        tables[i].name, std::make_shared<const Columns>(ReadColumns(results[2 * i])), {}};
     if (rows[0].size() != batch.columns->size() + kBookkeepingColumns) {
-      throw Error(ErrorKind::kCorrupt,
-                  "The catalog is damaged: the columns of {} are not those of its table. Restore the "
-                  "catalog from a backup", tables[i].name);
+      throw Error(
+          ErrorKind::kCorrupt,
+          "The catalog is damaged: the columns of {} are not those of its table. Restore the "
+          "catalog from a backup",
+          tables[i].name);
     }
     batch.rows.reserve(rows.size());
     for (Cells& cells : rows) {

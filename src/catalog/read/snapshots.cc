@@ -9,7 +9,8 @@ constexpr std::string_view kSnapshotColumns =
     "snapshot_id, snapshot_time, schema_version, next_catalog_id, next_file_id";
 
 Snapshot TakeSnapshot(RowReader& row) {
-  return {row.Get<SnapshotId>(), row.Time(), row.Get<SchemaVersion>(), row.Get<ObjectId>(), row.Get<FileId>()};
+  return {row.Get<SnapshotId>(), row.Time(), row.Get<SchemaVersion>(), row.Get<ObjectId>(),
+          row.Get<FileId>()};
 }
 
 std::optional<Snapshot> FirstSnapshot(const Rows& rows) {
@@ -20,7 +21,8 @@ std::optional<Snapshot> FirstSnapshot(const Rows& rows) {
 
 Statement SelectLastSnapshot(std::string_view where, Cells parameters) {
   return {std::format("SELECT {} FROM @ducklake_snapshot {} ORDER BY snapshot_id DESC LIMIT 1",
-                      kSnapshotColumns, where), std::move(parameters)};
+                      kSnapshotColumns, where),
+          std::move(parameters)};
 }
 
 }  // namespace
@@ -29,10 +31,13 @@ Statement SelectLatestSnapshot() { return SelectLastSnapshot("", {}); }
 
 Snapshot ReadLatestSnapshot(const Rows& rows) {
   if (const auto snapshot = FirstSnapshot(rows)) return *snapshot;
-  throw Error(ErrorKind::kCorrupt, "The catalog is damaged: it has no snapshot. Restore it from a backup");
+  throw Error(ErrorKind::kCorrupt,
+              "The catalog is damaged: it has no snapshot. Restore it from a backup");
 }
 
-Statement SelectOptions() { return {R"(SELECT "key", "value", "scope", scope_id FROM @ducklake_metadata)"}; }
+Statement SelectOptions() {
+  return {R"(SELECT "key", "value", "scope", scope_id FROM @ducklake_metadata)"};
+}
 
 Options ReadOptions(const Rows& rows) {
   Options options;
@@ -49,7 +54,8 @@ Options ReadOptions(const Rows& rows) {
 }
 
 Statement SelectChangesAfter(SnapshotId snapshot) {
-  return {"SELECT snapshot_id, changes_made FROM @ducklake_snapshot_changes WHERE snapshot_id > ?", {snapshot}};
+  return {"SELECT snapshot_id, changes_made FROM @ducklake_snapshot_changes WHERE snapshot_id > ?",
+          {snapshot}};
 }
 
 std::optional<ChangeSet> ReadChanges(const Rows& rows, SnapshotId after, SnapshotId through) {
@@ -74,11 +80,13 @@ std::optional<Snapshot> FindSnapshot(Session& session, Instant time) {
   return FirstSnapshot(session.Finish({SelectLastSnapshot(where, {FormatInstant(time)})})[0]);
 }
 
-std::vector<SnapshotRecord> ListSnapshots(Session& session, SnapshotId first, SnapshotId last, int64_t limit) {
+std::vector<SnapshotRecord> ListSnapshots(Session& session, SnapshotId first, SnapshotId last,
+                                          int64_t limit) {
   const std::string sql = std::format(
       "SELECT {}, changes_made, author, commit_message, commit_extra_info FROM @ducklake_snapshot "
       "LEFT JOIN @ducklake_snapshot_changes USING (snapshot_id) "
-      "WHERE snapshot_id BETWEEN ? AND ? ORDER BY snapshot_id LIMIT ?", kSnapshotColumns);
+      "WHERE snapshot_id BETWEEN ? AND ? ORDER BY snapshot_id LIMIT ?",
+      kSnapshotColumns);
   const auto results = session.Finish({{sql, {first, last, limit}}});
   std::vector<SnapshotRecord> records;
   for (const Cells& cells : results[0]) {

@@ -35,6 +35,7 @@ struct SnapshotRecord {
 };
 
 // Up to `limit` snapshots in [first, last], oldest first.
-std::vector<SnapshotRecord> ListSnapshots(Session& session, SnapshotId first, SnapshotId last, int64_t limit);
+std::vector<SnapshotRecord> ListSnapshots(Session& session, SnapshotId first, SnapshotId last,
+                                          int64_t limit);
 
 }  // namespace lochan

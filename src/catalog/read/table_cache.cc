@@ -7,8 +7,10 @@
 namespace lochan {
 namespace {
 
-std::unique_lock<std::timed_mutex> LockPatiently(std::timed_mutex& mutex, const Patience& patience) {
-  WaitFor(patience, "another thread's read of the catalog", [&](auto slice) { return mutex.try_lock_for(slice); });
+std::unique_lock<std::timed_mutex> LockPatiently(std::timed_mutex& mutex,
+                                                 const Patience& patience) {
+  WaitFor(patience, "another thread's read of the catalog",
+          [&](auto slice) { return mutex.try_lock_for(slice); });
   return {mutex, std::adopt_lock};
 }
 
@@ -27,7 +29,8 @@ int64_t EstimateBytes(const TableContents& contents) {
 
 }  // namespace
 
-std::shared_ptr<const TableContents> TableCache::Contents(ObjectId table, const Snapshot& snapshot, const Patience& patience) {
+std::shared_ptr<const TableContents> TableCache::Contents(ObjectId table, const Snapshot& snapshot,
+                                                          const Patience& patience) {
   const auto slot = SlotOf(table);
   auto lock = LockPatiently(slot->mutex, patience);
   ContentsAt& newest = slot->newest;
@@ -37,12 +40,14 @@ std::shared_ptr<const TableContents> TableCache::Contents(ObjectId table, const 
     return LoadContents(pool_, table, snapshot, nullptr, patience);
   }
   const bool can_extend = newest.contents && newest.snapshot.id < snapshot.id;
-  newest = {snapshot, LoadContents(pool_, table, snapshot, can_extend ? &newest : nullptr, patience)};
+  newest = {snapshot,
+            LoadContents(pool_, table, snapshot, can_extend ? &newest : nullptr, patience)};
   Account(*slot);
   return newest.contents;
 }
 
-void TableCache::Prune(const Table& table, const Predicate& predicate, FileEntries& files, const Patience& patience) {
+void TableCache::Prune(const Table& table, const Predicate& predicate, FileEntries& files,
+                       const Patience& patience) {
   FileId below;
   for (const auto& entry : files) {
     if (!entry->data.id.IsProvisional()) below = std::max(below, entry->data.id.Next());
@@ -64,7 +69,8 @@ void TableCache::Prune(const Table& table, const Predicate& predicate, FileEntri
   });
 }
 
-void TableCache::LoadRanges(Slot& slot, const Table& table, const std::set<FieldId>& fields, FileId below, const Patience& patience) {
+void TableCache::LoadRanges(Slot& slot, const Table& table, const std::set<FieldId>& fields,
+                            FileId below, const Patience& patience) {
   Statements statements;
   std::vector<ColumnRanges*> stale;
   for (FieldId field : fields) {
@@ -74,9 +80,11 @@ void TableCache::LoadRanges(Slot& slot, const Table& table, const std::set<Field
     if (ranges.type != column->type) ranges = {column->type, {}, {}};
     if (ranges.loaded_below >= below) continue;
     stale.push_back(&ranges);
-    statements.push_back({"SELECT data_file_id, value_count, null_count, min_value, max_value, contains_nan "
-                          "FROM @ducklake_file_column_stats WHERE table_id = ? AND column_id = ? AND "
-                          "data_file_id >= ? AND data_file_id < ?", {table.id, field, ranges.loaded_below, below}});
+    statements.push_back(
+        {"SELECT data_file_id, value_count, null_count, min_value, max_value, contains_nan "
+         "FROM @ducklake_file_column_stats WHERE table_id = ? AND column_id = ? AND "
+         "data_file_id >= ? AND data_file_id < ?",
+         {table.id, field, ranges.loaded_below, below}});
   }
   if (stale.empty()) return;
   const auto results = Session(pool_, Session::Mode::kRead, patience).Finish(std::move(statements));
@@ -84,8 +92,9 @@ void TableCache::LoadRanges(Slot& slot, const Table& table, const std::set<Field
     for (const Cells& cells : results[i]) {
       RowReader row(cells, "ducklake_file_column_stats");
       const auto file = row.Get<FileId>();
-      stale[i]->by_file[file] = RangeOf(stale[i]->type, {std::nullopt, row.MaybeInteger(), row.MaybeInteger(),
-                                         row.MaybeText(), row.MaybeText(), row.MaybeBool(), std::nullopt});
+      stale[i]->by_file[file] = RangeOf(
+          stale[i]->type, {std::nullopt, row.MaybeInteger(), row.MaybeInteger(), row.MaybeText(),
+                           row.MaybeText(), row.MaybeBool(), std::nullopt});
     }
     stale[i]->loaded_below = below;
   }
@@ -110,7 +119,8 @@ void TableCache::Account(Slot& slot) {
   int64_t total = 0;
   for (const auto& [id, other] : slots_) total += other->bytes;
   while (total > budget_bytes_) {
-    const auto oldest = std::ranges::min_element(slots_, {}, [](const auto& entry) { return entry.second->last_use; });
+    const auto oldest = std::ranges::min_element(
+        slots_, {}, [](const auto& entry) { return entry.second->last_use; });
     total -= oldest->second->bytes;
     slots_.erase(oldest);
   }

@@ -16,12 +16,15 @@ namespace lochan {
 // on. Past its budget it forgets the tables that were used least lately. Safe from any thread.
 class TableCache {
  public:
-  TableCache(ConnectionPool& pool, int64_t budget_bytes) : pool_(pool), budget_bytes_(budget_bytes) {}
+  TableCache(ConnectionPool& pool, int64_t budget_bytes)
+      : pool_(pool), budget_bytes_(budget_bytes) {}
 
-  std::shared_ptr<const TableContents> Contents(ObjectId table, const Snapshot& snapshot, const Patience& patience);
+  std::shared_ptr<const TableContents> Contents(ObjectId table, const Snapshot& snapshot,
+                                                const Patience& patience);
 
   // Drops the committed files whose statistics rule `predicate` out, and keeps the others in order.
-  void Prune(const Table& table, const Predicate& predicate, FileEntries& files, const Patience& patience);
+  void Prune(const Table& table, const Predicate& predicate, FileEntries& files,
+             const Patience& patience);
 
  private:
   // A file's statistics never change, and ids only grow, so what is loaded stays true.
@@ -40,7 +43,8 @@ class TableCache {
   };
 
   std::shared_ptr<Slot> SlotOf(ObjectId table);
-  void LoadRanges(Slot& slot, const Table& table, const std::set<FieldId>& fields, FileId below, const Patience& patience);
+  void LoadRanges(Slot& slot, const Table& table, const std::set<FieldId>& fields, FileId below,
+                  const Patience& patience);
   void Account(Slot& slot);
 
   ConnectionPool& pool_;

@@ -23,12 +23,14 @@ CatalogFile::CatalogFile(DatabaseInstance& database, Request request)
     : database_(database), request_(std::move(request)), token_(NewUuid(SystemEnvironment())) {}
 
 bool CatalogFile::Exists() const {
-  return was_attached_ || (!IsInMemory(request_.path) && FileSystem::GetFileSystem(database_).FileExists(request_.path));
+  return was_attached_ || (!IsInMemory(request_.path) &&
+                           FileSystem::GetFileSystem(database_).FileExists(request_.path));
 }
 
 bool CatalogFile::IsReusable(AttachedDatabase& existing, ClientContext& context) const {
   return !IsInMemory(request_.path) && existing.IsReadOnly() == request_.read_only &&
-         existing.GetCatalog().GetDBPath() == FileSystem::GetFileSystem(context).CanonicalizePath(request_.path);
+         existing.GetCatalog().GetDBPath() ==
+             FileSystem::GetFileSystem(context).CanonicalizePath(request_.path);
 }
 
 void CatalogFile::Attach() {
@@ -40,7 +42,9 @@ void CatalogFile::Attach() {
   context.RunFunctionInTransaction([&] {
     auto attached = manager.GetDatabase(request_.name);
     if (attached && !StringUtil::CIEquals(TagOf(*attached, kLakeTag), request_.lake)) {
-      Fail(ErrorKind::kInvalid, "A database with name \"{}\" already exists. Choose another METADATA_CATALOG", request_.name);
+      Fail(ErrorKind::kInvalid,
+           "A database with name \"{}\" already exists. Choose another METADATA_CATALOG",
+           request_.name);
     }
     if (attached && IsReusable(*attached, context)) {
       previous_token_ = TagOf(*attached, kTokenTag);
@@ -51,7 +55,8 @@ void CatalogFile::Attach() {
       info.name = request_.name;
       info.path = request_.path;
       info.options.insert(request_.options.begin(), request_.options.end());
-      AttachOptions options(info.options, request_.read_only ? AccessMode::READ_ONLY : AccessMode::READ_WRITE);
+      AttachOptions options(info.options,
+                            request_.read_only ? AccessMode::READ_ONLY : AccessMode::READ_WRITE);
       options.db_type = "duckdb";
       if (request_.hidden) options.visibility = AttachVisibility::HIDDEN;
       attached = manager.AttachDatabase(context, info, options);
@@ -82,7 +87,8 @@ std::unique_ptr<Connection> CatalogFile::Connect() {
   Attach();
   const auto attached = DatabaseManager::Get(database_).GetDatabase(request_.name);
   if (!attached || attached != attached_.lock()) {
-    Fail(ErrorKind::kUnavailable, "The catalog of lake \"{}\" was detached. Attach the lake again", request_.lake);
+    Fail(ErrorKind::kUnavailable, "The catalog of lake \"{}\" was detached. Attach the lake again",
+         request_.lake);
   }
   auto connection = std::make_unique<Connection>(database_);
   // Were the lake itself on the search path, each lookup here would ask it, and it would ask us.

@@ -13,10 +13,14 @@ ClientContext& CommitFiles::context() {
   return *connection_->context;
 }
 
-std::vector<Deletion> CommitFiles::Read(const Table& table, const DeleteFile& file) { return ReadDeleteFile(context(), table, file); }
+std::vector<Deletion> CommitFiles::Read(const Table& table, const DeleteFile& file) {
+  return ReadDeleteFile(context(), table, file);
+}
 
-DeleteFile CommitFiles::Write(const Table& table, const DataFile& from, std::span<const Deletion> deletions, bool dated) {
-  DeleteFile file = WriteDeleteFile(transaction_.DestinationOf(table, context()), from, deletions, dated);
+DeleteFile CommitFiles::Write(const Table& table, const DataFile& from,
+                              std::span<const Deletion> deletions, bool dated) {
+  DeleteFile file =
+      WriteDeleteFile(transaction_.DestinationOf(table, context()), from, deletions, dated);
   transaction_.new_files().Keep(file.path.Under(table.folder));
   return file;
 }

@@ -13,7 +13,8 @@ class CommitFiles final : public DeleteFileStore {
   explicit CommitFiles(LakeTransaction& transaction) : transaction_(transaction) {}
 
   std::vector<Deletion> Read(const Table& table, const DeleteFile& file) override;
-  DeleteFile Write(const Table& table, const DataFile& from, std::span<const Deletion> deletions, bool dated) override;
+  DeleteFile Write(const Table& table, const DataFile& from, std::span<const Deletion> deletions,
+                   bool dated) override;
   void Discard(const Table& table, const StoredFile& file) noexcept override;
 
  private:

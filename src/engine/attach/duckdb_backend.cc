@@ -29,35 +29,46 @@ Cell CellOf(Value value) {
     case LogicalTypeId::BIGINT:
     case LogicalTypeId::UTINYINT:
     case LogicalTypeId::USMALLINT:
-    case LogicalTypeId::UINTEGER: return value.GetValue<int64_t>();
-    case LogicalTypeId::VARCHAR: return StringValue::Get(value);
-    case LogicalTypeId::BLOB: return Cell::Blob{StringValue::Get(value)};
+    case LogicalTypeId::UINTEGER:
+      return value.GetValue<int64_t>();
+    case LogicalTypeId::VARCHAR:
+      return StringValue::Get(value);
+    case LogicalTypeId::BLOB:
+      return Cell::Blob{StringValue::Get(value)};
     case LogicalTypeId::GEOMETRY:
-    case LogicalTypeId::INTERVAL: return NativeCell(std::move(value));
-    default: return value.type().IsNested() ? NativeCell(std::move(value)) : Cell(value.ToString());
+    case LogicalTypeId::INTERVAL:
+      return NativeCell(std::move(value));
+    default:
+      return value.type().IsNested() ? NativeCell(std::move(value)) : Cell(value.ToString());
   }
 }
 
 [[noreturn]] void ThrowDriverError(const CatalogFile& file, const ErrorData& error) {
   Fault fault = Fault::kOther;
-  if (error.Type() == ExceptionType::CONSTRAINT || error.Type() == ExceptionType::TRANSACTION) fault = Fault::kLostRace;
+  if (error.Type() == ExceptionType::CONSTRAINT || error.Type() == ExceptionType::TRANSACTION)
+    fault = Fault::kLostRace;
   if (error.Type() == ExceptionType::CATALOG) fault = Fault::kMissingTable;
   const bool is_misshapen = fault == Fault::kMissingTable || error.Type() == ExceptionType::BINDER;
-  throw DriverError(fault, is_misshapen ? ErrorKind::kCorrupt : ErrorKind::kUnavailable,
-                    std::format("The catalog \"{}\" failed: {}", file.request().path, error.RawMessage()));
+  throw DriverError(
+      fault, is_misshapen ? ErrorKind::kCorrupt : ErrorKind::kUnavailable,
+      std::format("The catalog \"{}\" failed: {}", file.request().path, error.RawMessage()));
 }
 
 class DuckDbDriver final : public Driver {
  public:
   DuckDbDriver(CatalogFile& file, const std::string& schema)
-      : file_(file), schema_(schema), quoted_schema_(Quote(file.request().name) + "." + Quote(schema)),
+      : file_(file),
+        schema_(schema),
+        quoted_schema_(Quote(file.request().name) + "." + Quote(schema)),
         connection_(file.Connect()) {}
 
   std::vector<Rows> Run(std::span<const Statement> statements, const Patience& patience) override {
     std::vector<Rows> results;
     for (const Statement& statement : statements) {
       Wait(patience, "the catalog").Check();
-      results.push_back(statement.sql == kFindTableRequest ? FindTable(*statement.parameters.at(0).text()) : RunOne(statement));
+      results.push_back(statement.sql == kFindTableRequest
+                            ? FindTable(*statement.parameters.at(0).text())
+                            : RunOne(statement));
     }
     return results;
   }
@@ -70,7 +81,8 @@ class DuckDbDriver final : public Driver {
     vector<Value> parameters;
     parameters.reserve(statement.parameters.size());
     for (const Cell& cell : statement.parameters) parameters.push_back(ParameterOf(cell));
-    const auto pending = connection_->PendingQuery(Translate(statement.sql, quoted_schema_, Placeholders::kNumbered), parameters);
+    const auto pending = connection_->PendingQuery(
+        Translate(statement.sql, quoted_schema_, Placeholders::kNumbered), parameters);
     if (pending->HasError()) ThrowDriverError(file_, pending->GetErrorObject());
     const auto result = pending->Execute();
     if (result->HasError()) ThrowDriverError(file_, result->GetErrorObject());
@@ -89,8 +101,11 @@ class DuckDbDriver final : public Driver {
     Rows rows;
     ClientContext& context = *connection_->context;
     context.RunFunctionInTransaction([&] {
-      auto schema = Catalog::GetCatalog(context, file_.request().name).GetSchema(context, schema_, OnEntryNotFound::RETURN_NULL);
-      if (schema && schema->GetEntry(schema->GetCatalogTransaction(context), CatalogType::TABLE_ENTRY, name)) rows.push_back({1});
+      auto schema = Catalog::GetCatalog(context, file_.request().name)
+                        .GetSchema(context, schema_, OnEntryNotFound::RETURN_NULL);
+      if (schema &&
+          schema->GetEntry(schema->GetCatalogTransaction(context), CatalogType::TABLE_ENTRY, name))
+        rows.push_back({1});
     });
     return rows;
   }
@@ -103,36 +118,49 @@ class DuckDbDriver final : public Driver {
 
 class DuckDbBackend final : public Backend {
  public:
-  DuckDbBackend(std::shared_ptr<CatalogFile> file, std::string schema) : file_(std::move(file)), schema_(std::move(schema)) {}
+  DuckDbBackend(std::shared_ptr<CatalogFile> file, std::string schema)
+      : file_(std::move(file)), schema_(std::move(schema)) {}
 
   std::string_view kind() const override { return "duckdb"; }
   std::string Describe() const override { return file_->request().path; }
   bool Exists() const override { return file_->Exists(); }
 
   void Create(const Patience& patience) override {
-    Connect(patience)->Run(Statements{{"CREATE SCHEMA IF NOT EXISTS " + Quote(file_->request().name) + "." + Quote(schema_)}}, patience);
+    Connect(patience)->Run(Statements{{"CREATE SCHEMA IF NOT EXISTS " +
+                                       Quote(file_->request().name) + "." + Quote(schema_)}},
+                           patience);
   }
 
   std::unique_ptr<Driver> Connect(const Patience& /*patience*/) override {
     try {
       return std::make_unique<DuckDbDriver>(*file_, schema_);
     } catch (const IOException& error) {
-      throw Error(ErrorKind::kUnavailable,
-                  "Cannot open the catalog: {}. Check the path, and that no other process has it open", MessageOf(error));
+      throw Error(
+          ErrorKind::kUnavailable,
+          "Cannot open the catalog: {}. Check the path, and that no other process has it open",
+          MessageOf(error));
     }
   }
 
   Statements BeginRead() const override { return {{"BEGIN"}}; }
   Statements BeginWrite() const override { return {{"BEGIN"}}; }
-  Statement FindTable(std::string name) const override { return {kFindTableRequest, {std::move(name)}}; }
-  std::string NoLaterThan(std::string_view column) const override { return std::format("{} <= CAST(? AS TIMESTAMPTZ)", column); }
+  Statement FindTable(std::string name) const override {
+    return {kFindTableRequest, {std::move(name)}};
+  }
+  std::string NoLaterThan(std::string_view column) const override {
+    return std::format("{} <= CAST(? AS TIMESTAMPTZ)", column);
+  }
   bool WantsIndexes() const override { return false; }
-  std::string InlinedType(const Column& column) const override { return ToLogicalType(column).ToString(); }
+  std::string InlinedType(const Column& column) const override {
+    return ToLogicalType(column).ToString();
+  }
 
   bool CanHold(const Columns& columns) const override {
     // DuckDB's default storage version has no place for these.
     bool fits = true;
-    ForEachField(columns, [&](const Column& field, const Column*) { fits &= field.type.id != TypeId::kVariant; });
+    ForEachField(columns, [&](const Column& field, const Column*) {
+      fits &= field.type.id != TypeId::kVariant;
+    });
     return fits;
   }
 

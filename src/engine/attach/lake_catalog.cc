@@ -10,9 +10,13 @@ namespace lochan::engine {
 
 LakeCatalog& LakeCatalog::Named(ClientContext& context, const std::string& name) {
   const auto database = DatabaseManager::Get(context).GetDatabase(context, name);
-  if (!database) Fail(ErrorKind::kNotFound, "Failed to find attached database \"{}\". ATTACH the lake first", name);
+  if (!database)
+    Fail(ErrorKind::kNotFound, "Failed to find attached database \"{}\". ATTACH the lake first",
+         name);
   auto* lake = dynamic_cast<LakeCatalog*>(&database.get_mutable()->GetCatalog());
-  if (lake == nullptr) Fail(ErrorKind::kInvalid, "Attached database \"{}\" does not refer to a DuckLake database", name);
+  if (lake == nullptr)
+    Fail(ErrorKind::kInvalid, "Attached database \"{}\" does not refer to a DuckLake database",
+         name);
   return *lake;
 }
 
@@ -42,8 +46,10 @@ CatalogLookupBehavior LakeCatalog::CatalogTypeLookupRule(CatalogType type) const
     case CatalogType::COLLATION_ENTRY:
     case CatalogType::COPY_FUNCTION_ENTRY:
     case CatalogType::PRAGMA_FUNCTION_ENTRY:
-    case CatalogType::TYPE_ENTRY: return CatalogLookupBehavior::LOWER_PRIORITY;
-    default: return CatalogLookupBehavior::STANDARD;
+    case CatalogType::TYPE_ENTRY:
+      return CatalogLookupBehavior::LOWER_PRIORITY;
+    default:
+      return CatalogLookupBehavior::STANDARD;
   }
 }
 
@@ -68,54 +74,75 @@ void LakeCatalog::OnDetach(ClientContext& /*context*/) {
   if (attached_.duckdb_file) attached_.duckdb_file->Release(/*undo=*/false);
 }
 
-optional_ptr<CatalogEntry> LakeCatalog::CreateSchema(CatalogTransaction transaction, CreateSchemaInfo& info) {
-  if (!AddSchema(LakeTransaction::Of(transaction.GetContext(), *this), info.schema, info.on_conflict)) return nullptr;
+optional_ptr<CatalogEntry> LakeCatalog::CreateSchema(CatalogTransaction transaction,
+                                                     CreateSchemaInfo& info) {
+  if (!AddSchema(LakeTransaction::Of(transaction.GetContext(), *this), info.schema,
+                 info.on_conflict))
+    return nullptr;
   return &SchemaEntry(info.schema);
 }
 
-void LakeCatalog::DropSchema(ClientContext& context, DropInfo& info) { RemoveSchema(LakeTransaction::Of(context, *this), info); }
-
-optional_ptr<SchemaCatalogEntry> LakeCatalog::LookupSchema(CatalogTransaction transaction, const EntryLookupInfo& lookup,
-                                                           OnEntryNotFound if_not_found) {
-  LakeTransaction& ours = LakeTransaction::Of(transaction.GetContext(), *this);
-  const auto schema = ours.DefinitionsAt(ours.Resolve(lookup.GetAtClause()))->FindSchema(lookup.GetEntryName());
-  if (schema) return &SchemaEntry(schema->name);
-  if (if_not_found == OnEntryNotFound::RETURN_NULL) return nullptr;
-  throw CatalogException(lookup.GetErrorContext(), "Schema \"%s\" not found in lake \"%s\"", lookup.GetEntryName(), GetName());
+void LakeCatalog::DropSchema(ClientContext& context, DropInfo& info) {
+  RemoveSchema(LakeTransaction::Of(context, *this), info);
 }
 
-void LakeCatalog::ScanSchemas(ClientContext& context, std::function<void(SchemaCatalogEntry&)> callback) {
+optional_ptr<SchemaCatalogEntry> LakeCatalog::LookupSchema(CatalogTransaction transaction,
+                                                           const EntryLookupInfo& lookup,
+                                                           OnEntryNotFound if_not_found) {
+  LakeTransaction& ours = LakeTransaction::Of(transaction.GetContext(), *this);
+  const auto schema =
+      ours.DefinitionsAt(ours.Resolve(lookup.GetAtClause()))->FindSchema(lookup.GetEntryName());
+  if (schema) return &SchemaEntry(schema->name);
+  if (if_not_found == OnEntryNotFound::RETURN_NULL) return nullptr;
+  throw CatalogException(lookup.GetErrorContext(), "Schema \"%s\" not found in lake \"%s\"",
+                         lookup.GetEntryName(), GetName());
+}
+
+void LakeCatalog::ScanSchemas(ClientContext& context,
+                              std::function<void(SchemaCatalogEntry&)> callback) {
   const auto definitions = LakeTransaction::Of(context, *this).definitions();
   for (const auto& [id, schema] : definitions->schemas()) callback(SchemaEntry(schema->name));
 }
 
-PhysicalOperator& LakeCatalog::PlanCreateTableAs(ClientContext& context, PhysicalPlanGenerator& planner, LogicalCreateTable& op, PhysicalOperator& plan) {
+PhysicalOperator& LakeCatalog::PlanCreateTableAs(ClientContext& context,
+                                                 PhysicalPlanGenerator& planner,
+                                                 LogicalCreateTable& op, PhysicalOperator& plan) {
   return PlanWrite({context, planner, *this, plan}, op);
 }
 
-PhysicalOperator& LakeCatalog::PlanInsert(ClientContext& context, PhysicalPlanGenerator& planner, LogicalInsert& op, optional_ptr<PhysicalOperator> plan) {
-  return PlanWrite({context, planner, *this, op.column_index_map.empty() ? *plan : planner.ResolveDefaultsProjection(op, *plan)}, op);
+PhysicalOperator& LakeCatalog::PlanInsert(ClientContext& context, PhysicalPlanGenerator& planner,
+                                          LogicalInsert& op, optional_ptr<PhysicalOperator> plan) {
+  return PlanWrite(
+      {context, planner, *this,
+       op.column_index_map.empty() ? *plan : planner.ResolveDefaultsProjection(op, *plan)},
+      op);
 }
 
-PhysicalOperator& LakeCatalog::PlanDelete(ClientContext& context, PhysicalPlanGenerator& planner, LogicalDelete& op, PhysicalOperator& plan) {
+PhysicalOperator& LakeCatalog::PlanDelete(ClientContext& context, PhysicalPlanGenerator& planner,
+                                          LogicalDelete& op, PhysicalOperator& plan) {
   return PlanWrite({context, planner, *this, plan}, op);
 }
 
-PhysicalOperator& LakeCatalog::PlanUpdate(ClientContext& context, PhysicalPlanGenerator& planner, LogicalUpdate& op, PhysicalOperator& plan) {
+PhysicalOperator& LakeCatalog::PlanUpdate(ClientContext& context, PhysicalPlanGenerator& planner,
+                                          LogicalUpdate& op, PhysicalOperator& plan) {
   return PlanWrite({context, planner, *this, plan}, op);
 }
 
-PhysicalOperator& LakeCatalog::PlanMergeInto(ClientContext& context, PhysicalPlanGenerator& planner, LogicalMergeInto& op, PhysicalOperator& plan) {
+PhysicalOperator& LakeCatalog::PlanMergeInto(ClientContext& context, PhysicalPlanGenerator& planner,
+                                             LogicalMergeInto& op, PhysicalOperator& plan) {
   return PlanWrite({context, planner, *this, plan}, op);
 }
 
-unique_ptr<LogicalOperator> LakeCatalog::BindCreateIndex(Binder& /*binder*/, CreateStatement& /*statement*/,
-                                                         TableCatalogEntry& /*table*/, unique_ptr<LogicalOperator> /*plan*/) {
+unique_ptr<LogicalOperator> LakeCatalog::BindCreateIndex(Binder& /*binder*/,
+                                                         CreateStatement& /*statement*/,
+                                                         TableCatalogEntry& /*table*/,
+                                                         unique_ptr<LogicalOperator> /*plan*/) {
   FailAsAbsent("indexes");
 }
 
-unique_ptr<LogicalOperator> LakeCatalog::BindAlterAddIndex(Binder& /*binder*/, TableCatalogEntry& /*table*/, unique_ptr<LogicalOperator> /*plan*/,
-                                                           unique_ptr<CreateIndexInfo> /*index*/, unique_ptr<AlterTableInfo> /*alteration*/) {
+unique_ptr<LogicalOperator> LakeCatalog::BindAlterAddIndex(
+    Binder& /*binder*/, TableCatalogEntry& /*table*/, unique_ptr<LogicalOperator> /*plan*/,
+    unique_ptr<CreateIndexInfo> /*index*/, unique_ptr<AlterTableInfo> /*alteration*/) {
   FailAsAbsent("indexes");
 }
 

@@ -21,7 +21,8 @@ struct AttachedLake {
 // An attached lake, as DuckDB sees it. What it holds depends on the transaction that asks.
 class LakeCatalog final : public Catalog {
  public:
-  LakeCatalog(AttachedDatabase& database, AttachedLake attached) : Catalog(database), attached_(std::move(attached)) {}
+  LakeCatalog(AttachedDatabase& database, AttachedLake attached)
+      : Catalog(database), attached_(std::move(attached)) {}
 
   // The lake that is attached under that name. Any other database is kInvalid.
   static LakeCatalog& Named(ClientContext& context, const std::string& name);
@@ -42,28 +43,43 @@ class LakeCatalog final : public Catalog {
   string GetDBPath() override { return lake().backend().Describe(); }
   bool SupportsTimeTravel() const override { return true; }
   bool IsEncrypted() const override { return lake().encrypted(); }
-  bool HasConflictingAttachOptions(const string& /*path*/, const AttachOptions& /*options*/) override { return true; }
+  bool HasConflictingAttachOptions(const string& /*path*/,
+                                   const AttachOptions& /*options*/) override {
+    return true;
+  }
   CatalogLookupBehavior CatalogTypeLookupRule(CatalogType type) const override;
   optional_idx GetCatalogVersion(ClientContext& context) override;
   DatabaseSize GetDatabaseSize(ClientContext& context) override;
   void OnDetach(ClientContext& context) override;
 
-  optional_ptr<CatalogEntry> CreateSchema(CatalogTransaction transaction, CreateSchemaInfo& info) override;
+  optional_ptr<CatalogEntry> CreateSchema(CatalogTransaction transaction,
+                                          CreateSchemaInfo& info) override;
   void DropSchema(ClientContext& context, DropInfo& info) override;
-  optional_ptr<SchemaCatalogEntry> LookupSchema(CatalogTransaction transaction, const EntryLookupInfo& lookup,
+  optional_ptr<SchemaCatalogEntry> LookupSchema(CatalogTransaction transaction,
+                                                const EntryLookupInfo& lookup,
                                                 OnEntryNotFound if_not_found) override;
-  void ScanSchemas(ClientContext& context, std::function<void(SchemaCatalogEntry&)> callback) override;
+  void ScanSchemas(ClientContext& context,
+                   std::function<void(SchemaCatalogEntry&)> callback) override;
 
   using Catalog::PlanDelete;
   using Catalog::PlanUpdate;
-  PhysicalOperator& PlanCreateTableAs(ClientContext& context, PhysicalPlanGenerator& planner, LogicalCreateTable& op, PhysicalOperator& plan) override;
-  PhysicalOperator& PlanInsert(ClientContext& context, PhysicalPlanGenerator& planner, LogicalInsert& op, optional_ptr<PhysicalOperator> plan) override;
-  PhysicalOperator& PlanDelete(ClientContext& context, PhysicalPlanGenerator& planner, LogicalDelete& op, PhysicalOperator& plan) override;
-  PhysicalOperator& PlanUpdate(ClientContext& context, PhysicalPlanGenerator& planner, LogicalUpdate& op, PhysicalOperator& plan) override;
-  PhysicalOperator& PlanMergeInto(ClientContext& context, PhysicalPlanGenerator& planner, LogicalMergeInto& op, PhysicalOperator& plan) override;
-  unique_ptr<LogicalOperator> BindCreateIndex(Binder& binder, CreateStatement& statement, TableCatalogEntry& table, unique_ptr<LogicalOperator> plan) override;
-  unique_ptr<LogicalOperator> BindAlterAddIndex(Binder& binder, TableCatalogEntry& table, unique_ptr<LogicalOperator> plan,
-                                                unique_ptr<CreateIndexInfo> index, unique_ptr<AlterTableInfo> alteration) override;
+  PhysicalOperator& PlanCreateTableAs(ClientContext& context, PhysicalPlanGenerator& planner,
+                                      LogicalCreateTable& op, PhysicalOperator& plan) override;
+  PhysicalOperator& PlanInsert(ClientContext& context, PhysicalPlanGenerator& planner,
+                               LogicalInsert& op, optional_ptr<PhysicalOperator> plan) override;
+  PhysicalOperator& PlanDelete(ClientContext& context, PhysicalPlanGenerator& planner,
+                               LogicalDelete& op, PhysicalOperator& plan) override;
+  PhysicalOperator& PlanUpdate(ClientContext& context, PhysicalPlanGenerator& planner,
+                               LogicalUpdate& op, PhysicalOperator& plan) override;
+  PhysicalOperator& PlanMergeInto(ClientContext& context, PhysicalPlanGenerator& planner,
+                                  LogicalMergeInto& op, PhysicalOperator& plan) override;
+  unique_ptr<LogicalOperator> BindCreateIndex(Binder& binder, CreateStatement& statement,
+                                              TableCatalogEntry& table,
+                                              unique_ptr<LogicalOperator> plan) override;
+  unique_ptr<LogicalOperator> BindAlterAddIndex(Binder& binder, TableCatalogEntry& table,
+                                                unique_ptr<LogicalOperator> plan,
+                                                unique_ptr<CreateIndexInfo> index,
+                                                unique_ptr<AlterTableInfo> alteration) override;
 
  private:
   AttachedLake attached_;

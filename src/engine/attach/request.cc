@@ -10,21 +10,25 @@ namespace {
 
 void ChooseSnapshot(AttachRequest& request, SnapshotChoice choice) {
   if (request.snapshot) {
-    Fail(ErrorKind::kInvalid, "Cannot specify both VERSION and TIMESTAMP. Keep SNAPSHOT_VERSION or SNAPSHOT_TIME");
+    Fail(ErrorKind::kInvalid,
+         "Cannot specify both VERSION and TIMESTAMP. Keep SNAPSHOT_VERSION or SNAPSHOT_TIME");
   }
   request.snapshot = choice;
 }
 
 void AddMetadataParameters(AttachRequest& request, const Value& parameters) {
-  const Value map = parameters.DefaultCastAs(LogicalType::MAP(LogicalType::VARCHAR, LogicalType::VARCHAR));
+  const Value map =
+      parameters.DefaultCastAs(LogicalType::MAP(LogicalType::VARCHAR, LogicalType::VARCHAR));
   for (const Value& entry : MapValue::GetChildren(map)) {
     const auto& pair = StructValue::GetChildren(entry);
     request.metadata_parameters[FoldCase(pair[0].ToString())] = pair[1];
   }
 }
 
-void ApplyOption(ClientContext& context, AttachRequest& request, const std::string& name, const Value& value) {
-  if (value.IsNull()) Fail(ErrorKind::kInvalid, "The option {} cannot be NULL. Leave it out instead", name);
+void ApplyOption(ClientContext& context, AttachRequest& request, const std::string& name,
+                 const Value& value) {
+  if (value.IsNull())
+    Fail(ErrorKind::kInvalid, "The option {} cannot be NULL. Leave it out instead", name);
   const auto flag = [&] { return BooleanValue::Get(value.DefaultCastAs(LogicalType::BOOLEAN)); };
   constexpr std::string_view kForMetadata = "meta_";
   if (name == "data_path") {
@@ -59,7 +63,8 @@ void ApplyOption(ClientContext& context, AttachRequest& request, const std::stri
 }
 
 bool NamesSecret(const std::string& path) {
-  return std::ranges::all_of(path, [](char c) { return StringUtil::CharacterIsAlphaNumeric(c) || c == '_'; });
+  return std::ranges::all_of(
+      path, [](char c) { return StringUtil::CharacterIsAlphaNumeric(c) || c == '_'; });
 }
 
 }  // namespace
@@ -78,19 +83,24 @@ Instant InstantFrom(ClientContext& context, const Value& time) {
   return std::clamp(ToInstant(time.CastAs(context, LogicalType::TIMESTAMP_TZ)), first, last);
 }
 
-AttachRequest ParseAttach(ClientContext& context, const std::string& alias, const std::string& path, AttachOptions& options) {
+AttachRequest ParseAttach(ClientContext& context, const std::string& alias, const std::string& path,
+                          AttachOptions& options) {
   AttachRequest request{.alias = alias, .metadata_path = path};
   if (NamesSecret(path) && !options.options.contains("metadata_path")) {
-    for (const auto& [name, value] : ReadLakeSecret(context, path)) ApplyOption(context, request, name, value);
+    for (const auto& [name, value] : ReadLakeSecret(context, path))
+      ApplyOption(context, request, name, value);
   }
-  for (const auto& [name, value] : std::exchange(options.options, {})) ApplyOption(context, request, FoldCase(name), value);
+  for (const auto& [name, value] : std::exchange(options.options, {}))
+    ApplyOption(context, request, FoldCase(name), value);
 
   if (request.snapshot && options.access_mode == AccessMode::READ_WRITE) {
-    Fail(ErrorKind::kInvalid, "SNAPSHOT_VERSION and SNAPSHOT_TIME can only be used in read-only mode");
+    Fail(ErrorKind::kInvalid,
+         "SNAPSHOT_VERSION and SNAPSHOT_TIME can only be used in read-only mode");
   }
   request.read_only = request.snapshot || options.access_mode == AccessMode::READ_ONLY;
   if (request.metadata_catalog && StringUtil::CIEquals(*request.metadata_catalog, alias)) {
-    Fail(ErrorKind::kInvalid, "METADATA_CATALOG \"{}\" is the lake's own name. Choose another", alias);
+    Fail(ErrorKind::kInvalid, "METADATA_CATALOG \"{}\" is the lake's own name. Choose another",
+         alias);
   }
   return request;
 }

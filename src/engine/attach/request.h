@@ -28,7 +28,8 @@ struct AttachRequest {
 };
 
 // Empties `options.options`, since DuckDB would show them, secrets and all, in duckdb_databases().
-AttachRequest ParseAttach(ClientContext& context, const std::string& alias, const std::string& path, AttachOptions& options);
+AttachRequest ParseAttach(ClientContext& context, const std::string& alias, const std::string& path,
+                          AttachOptions& options);
 
 // A snapshot's id or time, as a user gives it.
 SnapshotId SnapshotIdFrom(const Value& version);

@@ -21,22 +21,28 @@ unique_ptr<BaseSecret> CreateLakeSecret(ClientContext& /*context*/, CreateSecret
 }  // namespace
 
 void RegisterSecretType(ExtensionLoader& loader) {
-  loader.RegisterSecretType({kSecretType, KeyValueSecret::Deserialize<KeyValueSecret>, "config", ""});
+  loader.RegisterSecretType(
+      {kSecretType, KeyValueSecret::Deserialize<KeyValueSecret>, "config", ""});
   CreateSecretFunction create{kSecretType, "config", CreateLakeSecret, {}};
   for (const char* name : {"metadata_path", "metadata_schema", "metadata_catalog", "data_path"}) {
     create.named_parameters[name] = LogicalType::VARCHAR;
   }
   create.named_parameters["encrypted"] = LogicalType::BOOLEAN;
-  create.named_parameters["metadata_parameters"] = LogicalType::MAP(LogicalType::VARCHAR, LogicalType::VARCHAR);
+  create.named_parameters["metadata_parameters"] =
+      LogicalType::MAP(LogicalType::VARCHAR, LogicalType::VARCHAR);
   loader.RegisterFunction(create);
 }
 
-std::optional<std::map<std::string, Value>> FindSecret(ClientContext& context, const std::string& name, const std::string& type) {
-  const auto entry = SecretManager::Get(context).GetSecretByName(CatalogTransaction::GetSystemCatalogTransaction(context), name);
+std::optional<std::map<std::string, Value>> FindSecret(ClientContext& context,
+                                                       const std::string& name,
+                                                       const std::string& type) {
+  const auto entry = SecretManager::Get(context).GetSecretByName(
+      CatalogTransaction::GetSystemCatalogTransaction(context), name);
   if (!entry) return std::nullopt;
   const auto* secret = dynamic_cast<const KeyValueSecret*>(entry->secret.get());
   if (secret == nullptr || !StringUtil::CIEquals(secret->GetType(), type)) {
-    Fail(ErrorKind::kInvalid, "Secret \"{}\" is of type {}. Name one of type {}", name, entry->secret->GetType(), type);
+    Fail(ErrorKind::kInvalid, "Secret \"{}\" is of type {}. Name one of type {}", name,
+         entry->secret->GetType(), type);
   }
   std::map<std::string, Value> fields;
   for (const auto& [key, value] : secret->secret_map) fields[FoldCase(key)] = value;
@@ -44,12 +50,17 @@ std::optional<std::map<std::string, Value>> FindSecret(ClientContext& context, c
 }
 
 std::map<std::string, Value> ReadLakeSecret(ClientContext& context, const std::string& name) {
-  auto fields = FindSecret(context, name.empty() ? std::format("__default_{}", kSecretType) : name, kSecretType);
+  auto fields = FindSecret(context, name.empty() ? std::format("__default_{}", kSecretType) : name,
+                           kSecretType);
   if (fields) return *std::move(fields);
   if (name.empty()) {
-    Fail(ErrorKind::kNotFound, "Default secret was not found. Name the catalog after 'ducklake:', or create a secret of TYPE ducklake");
+    Fail(ErrorKind::kNotFound,
+         "Default secret was not found. Name the catalog after 'ducklake:', or create a secret of "
+         "TYPE ducklake");
   }
-  Fail(ErrorKind::kNotFound, "Secret \"{0}\" was not found. If you meant a catalog file, write 'ducklake:duckdb:{0}'", name);
+  Fail(ErrorKind::kNotFound,
+       "Secret \"{0}\" was not found. If you meant a catalog file, write 'ducklake:duckdb:{0}'",
+       name);
 }
 
 }  // namespace lochan::engine

@@ -14,6 +14,8 @@ void RegisterSecretType(ExtensionLoader& loader);
 std::map<std::string, Value> ReadLakeSecret(ClientContext& context, const std::string& name);
 
 // The fields of a secret of any type, by names in lower case. Empty if there is no such secret.
-std::optional<std::map<std::string, Value>> FindSecret(ClientContext& context, const std::string& name, const std::string& type);
+std::optional<std::map<std::string, Value>> FindSecret(ClientContext& context,
+                                                       const std::string& name,
+                                                       const std::string& type);
 
 }  // namespace lochan::engine

@@ -12,7 +12,8 @@ namespace {
 class MachineEnvironment final : public Environment {
  public:
   Instant Now() override {
-    return std::chrono::time_point_cast<std::chrono::microseconds>(std::chrono::system_clock::now());
+    return std::chrono::time_point_cast<std::chrono::microseconds>(
+        std::chrono::system_clock::now());
   }
 
   void Sleep(std::chrono::microseconds duration) override { std::this_thread::sleep_for(duration); }
@@ -20,7 +21,8 @@ class MachineEnvironment final : public Environment {
   uint64_t RandomBits() override {
     uint64_t bits = 0;
     if (getentropy(&bits, sizeof(bits)) != 0) {
-      throw Error(ErrorKind::kUnavailable, "The system gives no random bytes. Allow the getrandom call");
+      throw Error(ErrorKind::kUnavailable,
+                  "The system gives no random bytes. Allow the getrandom call");
     }
     return bits;
   }

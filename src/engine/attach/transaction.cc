@@ -6,9 +6,25 @@
 #include "engine/settings.h"
 
 namespace lochan::engine {
+namespace {
 
-LakeTransaction::LakeTransaction(TransactionManager& owner, ClientContext& client, LakeCatalog& catalog)
-    : Transaction(owner, client), client_(client), catalog_(catalog), new_files_(*client.db, catalog.lake().environment()) {}
+std::vector<std::string> PathsOf(const TableChanges& changes, const Table& table) {
+  std::vector<std::string> paths;
+  paths.reserve(changes.new_files.size() + changes.folded.size());
+  for (const NewFile& file : changes.new_files) paths.push_back(file.data.path.Under(table.folder));
+  for (const auto& [data_file, folded] : changes.folded)
+    paths.push_back(folded.file.path.Under(table.folder));
+  return paths;
+}
+
+}  // namespace
+
+LakeTransaction::LakeTransaction(TransactionManager& owner, ClientContext& client,
+                                 LakeCatalog& catalog)
+    : Transaction(owner, client),
+      client_(client),
+      catalog_(catalog),
+      new_files_(*client.db, catalog.lake().environment()) {}
 
 LakeTransaction::~LakeTransaction() { new_files_.DiscardRest(); }
 
@@ -44,22 +60,29 @@ Options LakeTransaction::options() {
 
 std::optional<Snapshot> LakeTransaction::Resolve(optional_ptr<BoundAtClause> clause) {
   if (!clause) return std::nullopt;
-  if (StringUtil::CIEquals(clause->Unit(), "version")) return Resolve(SnapshotIdFrom(clause->GetValue()));
-  if (StringUtil::CIEquals(clause->Unit(), "timestamp")) return Resolve(InstantFrom(client_, clause->GetValue()));
-  Fail(ErrorKind::kInvalid, "Unsupported AT clause unit {}. Use VERSION or TIMESTAMP", clause->Unit());
+  if (StringUtil::CIEquals(clause->Unit(), "version"))
+    return Resolve(SnapshotIdFrom(clause->GetValue()));
+  if (StringUtil::CIEquals(clause->Unit(), "timestamp"))
+    return Resolve(InstantFrom(client_, clause->GetValue()));
+  Fail(ErrorKind::kInvalid, "Unsupported AT clause unit {}. Use VERSION or TIMESTAMP",
+       clause->Unit());
 }
 
 Snapshot LakeTransaction::Resolve(const SnapshotChoice& choice) {
   const std::scoped_lock lock(mutex_);
-  if (const auto found = past_snapshots_.find(choice); found != past_snapshots_.end()) return found->second;
-  return past_snapshots_[choice] = Guard([&] { return catalog_.lake().GetSnapshot(choice, PatienceOf(client_)); });
+  if (const auto found = past_snapshots_.find(choice); found != past_snapshots_.end())
+    return found->second;
+  return past_snapshots_[choice] =
+             Guard([&] { return catalog_.lake().GetSnapshot(choice, PatienceOf(client_)); });
 }
 
-std::shared_ptr<const Definitions> LakeTransaction::DefinitionsAt(const std::optional<Snapshot>& at) {
+std::shared_ptr<const Definitions> LakeTransaction::DefinitionsAt(
+    const std::optional<Snapshot>& at) {
   if (!at) return definitions();
   const std::scoped_lock lock(mutex_);
   auto& known = past_definitions_[at->schema_version];
-  if (!known) known = Guard([&] { return catalog_.lake().GetDefinitions(*at, PatienceOf(client_)); });
+  if (!known)
+    known = Guard([&] { return catalog_.lake().GetDefinitions(*at, PatienceOf(client_)); });
   return known;
 }
 
@@ -68,19 +91,26 @@ std::shared_ptr<const TableContents> LakeTransaction::CommittedContents(const Ta
   auto& known = contents_[table.id];
   if (known) return known;
   if (table.id.IsProvisional()) return known = std::make_shared<const TableContents>();
-  return known = Guard([&] { return catalog_.lake().tables().Contents(table.id, pending_.snapshot, PatienceOf(client_)); });
+  return known = Guard([&] {
+           return catalog_.lake().tables().Contents(table.id, pending_.snapshot,
+                                                    PatienceOf(client_));
+         });
 }
 
-TableState LakeTransaction::Read(std::shared_ptr<const Table> table, const std::optional<Snapshot>& at) {
+TableState LakeTransaction::Read(std::shared_ptr<const Table> table,
+                                 const std::optional<Snapshot>& at) {
   if (at) {
-    const auto contents = Guard([&] { return catalog_.lake().tables().Contents(table->id, *at, PatienceOf(client_)); });
+    const auto contents = Guard(
+        [&] { return catalog_.lake().tables().Contents(table->id, *at, PatienceOf(client_)); });
     return {std::move(table), at->id, *contents, {}};
   }
   const auto lock = Begin();
   const auto committed = CommittedContents(*table);
   const auto changes = pending_.tables.find(table->id);
-  if (changes == pending_.tables.end()) return {std::move(table), pending_.snapshot.id, *committed, {}};
-  return {std::move(table), pending_.snapshot.id, Overlay(*committed, changes->second), changes->second.deleted_positions};
+  if (changes == pending_.tables.end())
+    return {std::move(table), pending_.snapshot.id, *committed, {}};
+  return {std::move(table), pending_.snapshot.id, Overlay(*committed, changes->second),
+          changes->second.deleted_positions};
 }
 
 std::optional<SchemaVersion> LakeTransaction::VersionForPlans() {
@@ -108,8 +138,11 @@ void LakeTransaction::Edit(const std::function<void(Definitions&)>& edit) {
 
 void LakeTransaction::Drop(ObjectId id) {
   const auto lock = Begin();
+  if (const auto changes = pending_.tables.extract(id)) {
+    for (const std::string& path : PathsOf(changes.mapped(), *pending_.definitions->FindTable(id)))
+      new_files_.Discard(path);
+  }
   Edit([&](Definitions& definitions) { definitions.Erase(id); });
-  pending_.tables.erase(id);
   std::erase_if(pending_.options, [&](const Option& option) { return option.scope_id == id; });
 }
 
@@ -149,7 +182,8 @@ Destination LakeTransaction::DestinationOf(const Table& table, ClientContext& wr
 void LakeTransaction::Commit() {
   const std::scoped_lock lock(mutex_);
   if (!has_begun_) return;
-  if (options_.Find("require_commit_message") == "true" && !pending_.note.message && pending_.Writes()) {
+  if (options_.Find("require_commit_message") == "true" && !pending_.note.message &&
+      pending_.Writes()) {
     Fail(ErrorKind::kInvalid,
          "Commit Information for the snapshot is required but has not been provided. Call "
          "set_commit_message(author, message) in the transaction");
@@ -169,9 +203,8 @@ void LakeTransaction::Commit() {
 
 void LakeTransaction::KeepCommittedFiles() {
   for (const auto& [id, changes] : pending_.tables) {
-    const std::string& folder = pending_.definitions->FindTable(id)->folder;
-    for (const NewFile& file : changes.new_files) new_files_.Keep(file.data.path.Under(folder));
-    for (const auto& [data_file, folded] : changes.folded) new_files_.Keep(folded.file.path.Under(folder));
+    for (const std::string& path : PathsOf(changes, *pending_.definitions->FindTable(id)))
+      new_files_.Keep(path);
   }
 }
 

@@ -22,7 +22,9 @@ class LakeTransaction final : public Transaction {
   // Removes the files that no commit has taken.
   ~LakeTransaction() override;
 
-  static LakeTransaction& Of(ClientContext& context, Catalog& catalog) { return Get(context, catalog).Cast<LakeTransaction>(); }
+  static LakeTransaction& Of(ClientContext& context, Catalog& catalog) {
+    return Get(context, catalog).Cast<LakeTransaction>();
+  }
 
   LakeCatalog& catalog() const { return catalog_; }
   ClientContext& client() const { return client_; }
@@ -37,7 +39,8 @@ class LakeTransaction final : public Transaction {
   std::optional<Snapshot> Resolve(optional_ptr<BoundAtClause> clause);
   Snapshot Resolve(const SnapshotChoice& choice);
   std::shared_ptr<const Definitions> DefinitionsAt(const std::optional<Snapshot>& at);
-  TableState Read(std::shared_ptr<const Table> table, const std::optional<Snapshot>& at = std::nullopt);
+  TableState Read(std::shared_ptr<const Table> table,
+                  const std::optional<Snapshot>& at = std::nullopt);
   // A plan may be used again while this stays the same. Empty if plans are not to be kept.
   std::optional<SchemaVersion> VersionForPlans();
 

@@ -18,7 +18,8 @@ std::unique_ptr<LakeTransaction> LakeTransactionManager::Take(Transaction& trans
   return found ? std::move(found.mapped()) : nullptr;
 }
 
-ErrorData LakeTransactionManager::CommitTransaction(ClientContext& /*context*/, Transaction& transaction) {
+ErrorData LakeTransactionManager::CommitTransaction(ClientContext& /*context*/,
+                                                    Transaction& transaction) {
   try {
     Take(transaction)->Commit();
     return {};

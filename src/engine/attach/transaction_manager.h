@@ -10,7 +10,8 @@ namespace lochan::engine {
 
 class LakeTransactionManager final : public TransactionManager {
  public:
-  LakeTransactionManager(AttachedDatabase& database, LakeCatalog& catalog) : TransactionManager(database), catalog_(catalog) {}
+  LakeTransactionManager(AttachedDatabase& database, LakeCatalog& catalog)
+      : TransactionManager(database), catalog_(catalog) {}
 
   Transaction& StartTransaction(ClientContext& context) override;
   ErrorData CommitTransaction(ClientContext& context, Transaction& transaction) override;

@@ -8,11 +8,13 @@ namespace {
 
 // The parser gives `true` and typed literals as casts of a constant.
 std::optional<Value> LiteralOf(const ParsedExpression& expression) {
-  if (expression.GetExpressionClass() == ExpressionClass::CONSTANT) return expression.Cast<ConstantExpression>().value;
+  if (expression.GetExpressionClass() == ExpressionClass::CONSTANT)
+    return expression.Cast<ConstantExpression>().value;
   if (expression.GetExpressionClass() != ExpressionClass::CAST) return std::nullopt;
   const auto& cast = expression.Cast<CastExpression>();
   auto value = LiteralOf(*cast.child);
-  if (!value || cast.cast_type != LogicalType::BOOLEAN || !value->DefaultTryCastAs(cast.cast_type)) return std::nullopt;
+  if (!value || cast.cast_type != LogicalType::BOOLEAN || !value->DefaultTryCastAs(cast.cast_type))
+    return std::nullopt;
   return value;
 }
 
@@ -22,15 +24,18 @@ bool MeansTheSameAsText(Value value, const LogicalType& type) {
   if (text == "NULL") return false;
   if (value.type().id() == LogicalTypeId::VARCHAR) return true;
   Value reread(text);
-  return value.DefaultTryCastAs(type) && reread.DefaultTryCastAs(type) && Value::NotDistinctFrom(value, reread);
+  return value.DefaultTryCastAs(type) && reread.DefaultTryCastAs(type) &&
+         Value::NotDistinctFrom(value, reread);
 }
 
 }  // namespace
 
-std::optional<DefaultValue> StoreDefault(const ParsedExpression& expression, const LogicalType& type) {
+std::optional<DefaultValue> StoreDefault(const ParsedExpression& expression,
+                                         const LogicalType& type) {
   const auto literal = LiteralOf(expression);
   if (literal && literal->IsNull()) return std::nullopt;
-  if (literal && MeansTheSameAsText(*literal, type)) return DefaultValue{literal->ToString(), false};
+  if (literal && MeansTheSameAsText(*literal, type))
+    return DefaultValue{literal->ToString(), false};
   return DefaultValue{expression.ToString(), true};
 }
 
@@ -43,7 +48,8 @@ unique_ptr<ParsedExpression> LoadDefault(const DefaultValue& stored) {
   } catch (const Exception& error) {
     problem = MessageOf(error);
   }
-  const std::string message = std::format("DuckDB cannot parse the default {}: {}. Give the column a value", stored.text, problem);
+  const std::string message = std::format(
+      "DuckDB cannot parse the default {}: {}. Give the column a value", stored.text, problem);
   return std::move(Parser::ParseExpressionList(std::format("error({})", Quote(message, '\'')))[0]);
 }
 

@@ -9,7 +9,8 @@
 namespace lochan::engine {
 
 // A literal is stored as its text, if that means the same in a column of `type`. Empty for NULL.
-std::optional<DefaultValue> StoreDefault(const ParsedExpression& expression, const LogicalType& type);
+std::optional<DefaultValue> StoreDefault(const ParsedExpression& expression,
+                                         const LogicalType& type);
 
 // SQL that DuckDB cannot parse gives an expression that says so when a row needs it.
 unique_ptr<ParsedExpression> LoadDefault(const DefaultValue& stored);

@@ -8,7 +8,9 @@
 namespace lochan::engine {
 namespace {
 
-std::string NewObjectUuid(LakeTransaction& transaction) { return NewUuid(transaction.catalog().lake().environment()); }
+std::string NewObjectUuid(LakeTransaction& transaction) {
+  return NewUuid(transaction.catalog().lake().environment());
+}
 
 std::shared_ptr<const Schema> RequireSchema(LakeTransaction& transaction, const std::string& name) {
   auto schema = transaction.definitions()->FindSchema(name);
@@ -25,15 +27,18 @@ const Member& MemberOf(const Definitions& definitions, ObjectId id) {
   return *definitions.FindView(id);
 }
 
-void RequireType(const Definitions& definitions, ObjectId id, CatalogType expected, const char* action) {
+void RequireType(const Definitions& definitions, ObjectId id, CatalogType expected,
+                 const char* action) {
   const CatalogType actual = TypeOfMember(definitions, id);
   if (actual == expected) return;
-  throw CatalogException("Existing object %s is of type %s, trying to %s type %s", MemberOf(definitions, id).name,
-                         CatalogTypeToString(actual), action, CatalogTypeToString(expected));
+  throw CatalogException("Existing object %s is of type %s, trying to %s type %s",
+                         MemberOf(definitions, id).name, CatalogTypeToString(actual), action,
+                         CatalogTypeToString(expected));
 }
 
 // Frees the name for a new table or view. False if the one that has it is to stay.
-bool MakeRoom(LakeTransaction& transaction, const Member& member, CatalogType type, OnCreateConflict on_conflict) {
+bool MakeRoom(LakeTransaction& transaction, const Member& member, CatalogType type,
+              OnCreateConflict on_conflict) {
   const auto definitions = transaction.definitions();
   const auto existing = definitions->FindMember(member.schema_id, member.name);
   if (!existing) return true;
@@ -50,26 +55,36 @@ Column DefineColumn(const ColumnDefinition& definition, FieldId& next) {
   if (definition.Generated()) FailAsAbsent("generated columns");
   if (definition.CompressionType() != CompressionType::COMPRESSION_AUTO) {
     Fail(ErrorKind::kUnsupported,
-         "Defining a compression type for a column is not supported in DuckLake. Set the option parquet_compression");
+         "Defining a compression type for a column is not supported in DuckLake. Set the option "
+         "parquet_compression");
   }
   Column column = MakeColumn(definition.Name(), definition.Type(), next);
-  if (definition.HasDefaultValue()) column.default_value = StoreDefault(definition.DefaultValue(), definition.Type());
-  if (column.default_value && !column.default_value->is_expression) column.initial_default = column.default_value->text;
+  if (definition.HasDefaultValue())
+    column.default_value = StoreDefault(definition.DefaultValue(), definition.Type());
+  if (column.default_value && !column.default_value->is_expression)
+    column.initial_default = column.default_value->text;
   if (!definition.Comment().IsNull()) column.tags[kCommentTag] = definition.Comment().ToString();
   return column;
 }
 
 void ApplyConstraint(const Constraint& constraint, Columns& columns) {
   switch (constraint.type) {
-    case ConstraintType::NOT_NULL: columns.at(constraint.Cast<NotNullConstraint>().index.index).nullable = false; return;
-    case ConstraintType::CHECK: Fail(ErrorKind::kUnsupported, "CHECK constraints are not supported in DuckLake");
+    case ConstraintType::NOT_NULL:
+      columns.at(constraint.Cast<NotNullConstraint>().index.index).nullable = false;
+      return;
+    case ConstraintType::CHECK:
+      Fail(ErrorKind::kUnsupported, "CHECK constraints are not supported in DuckLake");
     case ConstraintType::UNIQUE:
-      Fail(ErrorKind::kUnsupported, "PRIMARY KEY/UNIQUE constraints are not supported in DuckLake. Use MERGE to keep keys apart");
-    default: Fail(ErrorKind::kUnsupported, "FOREIGN KEY constraints are not supported in DuckLake");
+      Fail(ErrorKind::kUnsupported,
+           "PRIMARY KEY/UNIQUE constraints are not supported in DuckLake. Use MERGE to keep keys "
+           "apart");
+    default:
+      Fail(ErrorKind::kUnsupported, "FOREIGN KEY constraints are not supported in DuckLake");
   }
 }
 
-Member NewMember(LakeTransaction& transaction, const Schema& schema, const std::string& name, const CreateInfo& info) {
+Member NewMember(LakeTransaction& transaction, const Schema& schema, const std::string& name,
+                 const CreateInfo& info) {
   Member member{transaction.NewObjectId(), NewObjectUuid(transaction), schema.id, name, {}};
   if (!info.comment.IsNull()) member.tags[kCommentTag] = info.comment.ToString();
   return member;
@@ -77,12 +92,16 @@ Member NewMember(LakeTransaction& transaction, const Schema& schema, const std::
 
 }  // namespace
 
-void FailAsAbsent(std::string_view objects) { Fail(ErrorKind::kUnsupported, "DuckLake does not support {}", objects); }
+void FailAsAbsent(std::string_view objects) {
+  Fail(ErrorKind::kUnsupported, "DuckLake does not support {}", objects);
+}
 
-bool AddSchema(LakeTransaction& transaction, const std::string& name, OnCreateConflict on_conflict) {
+bool AddSchema(LakeTransaction& transaction, const std::string& name,
+               OnCreateConflict on_conflict) {
   if (transaction.definitions()->FindSchema(name)) {
     if (on_conflict == OnCreateConflict::IGNORE_ON_CONFLICT) return false;
-    if (on_conflict != OnCreateConflict::REPLACE_ON_CONFLICT) throw CatalogException::EntryAlreadyExists(CatalogType::SCHEMA_ENTRY, name);
+    if (on_conflict != OnCreateConflict::REPLACE_ON_CONFLICT)
+      throw CatalogException::EntryAlreadyExists(CatalogType::SCHEMA_ENTRY, name);
     DropInfo drop;
     drop.name = name;
     RemoveSchema(transaction, drop);
@@ -95,36 +114,45 @@ bool AddSchema(LakeTransaction& transaction, const std::string& name, OnCreateCo
 
 void RemoveSchema(LakeTransaction& transaction, const DropInfo& info) {
   const auto definitions = transaction.definitions();
-  if (info.if_not_found == OnEntryNotFound::RETURN_NULL && !definitions->FindSchema(info.name)) return;
+  if (info.if_not_found == OnEntryNotFound::RETURN_NULL && !definitions->FindSchema(info.name))
+    return;
   const auto schema = RequireSchema(transaction, info.name);
   if (StringUtil::CIEquals(schema->name, DEFAULT_SCHEMA)) {
-    throw CatalogException("Cannot drop entry \"%s\" because it is an internal system entry", schema->name);
+    throw CatalogException("Cannot drop entry \"%s\" because it is an internal system entry",
+                           schema->name);
   }
   const std::vector<ObjectId> members = definitions->Members(schema->id);
   if (!members.empty() && !info.cascade) {
     std::string dependents;
     for (ObjectId id : members) {
-      dependents += std::format("{} \"{}\" depends on schema \"{}\".\n", definitions->FindTable(id) ? "table" : "view",
+      dependents += std::format("{} \"{}\" depends on schema \"{}\".\n",
+                                definitions->FindTable(id) ? "table" : "view",
                                 MemberOf(*definitions, id).name, schema->name);
     }
-    throw CatalogException("Cannot drop schema \"%s\" because there are entries that depend on it\n%sUse DROP...CASCADE to drop all dependents.",
-                           schema->name, dependents);
+    throw CatalogException(
+        "Cannot drop schema \"%s\" because there are entries that depend on it\n%sUse "
+        "DROP...CASCADE to drop all dependents.",
+        schema->name, dependents);
   }
   for (ObjectId id : members) transaction.Drop(id);
   transaction.Drop(schema->id);
 }
 
-Table DefineTable(LakeTransaction& transaction, const std::string& schema_name, const CreateTableInfo& info) {
+Table DefineTable(LakeTransaction& transaction, const std::string& schema_name,
+                  const CreateTableInfo& info) {
   const auto schema = RequireSchema(transaction, schema_name);
   Table table{NewMember(transaction, *schema, info.table, info)};
   table.path = FolderFor(table.name, table.uuid);
   table.folder = table.path.Under(schema->path.Under(transaction.catalog().lake().data_path()));
   FieldId next{1};
-  for (const ColumnDefinition& column : info.columns.Logical()) table.columns.push_back(DefineColumn(column, next));
+  for (const ColumnDefinition& column : info.columns.Logical())
+    table.columns.push_back(DefineColumn(column, next));
   for (const auto& constraint : info.constraints) ApplyConstraint(*constraint, table.columns);
   for (const Column& column : table.columns) {
-    if (StringUtil::CIEquals(column.name, RowIdColumn().name) || StringUtil::CIEquals(column.name, SnapshotIdColumn().name)) {
-      Fail(ErrorKind::kInvalid, "The column name \"{}\" is reserved by DuckLake. Choose another", column.name);
+    if (StringUtil::CIEquals(column.name, RowIdColumn().name) ||
+        StringUtil::CIEquals(column.name, SnapshotIdColumn().name)) {
+      Fail(ErrorKind::kInvalid, "The column name \"{}\" is reserved by DuckLake. Choose another",
+           column.name);
     }
   }
   return table;
@@ -137,9 +165,11 @@ bool AddTable(LakeTransaction& transaction, Table table, OnCreateConflict on_con
 }
 
 bool AddView(LakeTransaction& transaction, const std::string& schema, const CreateViewInfo& info) {
-  View view{NewMember(transaction, *RequireSchema(transaction, schema), info.view_name, info), "duckdb",
-            StoreViewQuery(*info.query, transaction.catalog().GetName(), *transaction.definitions()),
-            {info.aliases.begin(), info.aliases.end()}};
+  View view{
+      NewMember(transaction, *RequireSchema(transaction, schema), info.view_name, info),
+      "duckdb",
+      StoreViewQuery(*info.query, transaction.catalog().GetName(), *transaction.definitions()),
+      {info.aliases.begin(), info.aliases.end()}};
   if (!MakeRoom(transaction, view, CatalogType::VIEW_ENTRY, info.on_conflict)) return false;
   transaction.Edit([&](Definitions& definitions) { definitions.Put(std::move(view)); });
   return true;
@@ -150,14 +180,18 @@ void RemoveMember(LakeTransaction& transaction, ObjectId id, CatalogType expecte
   transaction.Drop(id);
 }
 
-void RenameMember(LakeTransaction& transaction, ObjectId id, CatalogType expected, const std::string& name) {
+void RenameMember(LakeTransaction& transaction, ObjectId id, CatalogType expected,
+                  const std::string& name) {
   const auto before = transaction.definitions();
   const Member& member = MemberOf(*before, id);
   if (TypeOfMember(*before, id) != expected) {
-    throw CatalogException("Cannot rename \"%s\" that way: it is not a %s", member.name, StringUtil::Lower(CatalogTypeToString(expected)));
+    throw CatalogException("Cannot rename \"%s\" that way: it is not a %s", member.name,
+                           StringUtil::Lower(CatalogTypeToString(expected)));
   }
   if (before->FindMember(member.schema_id, name).value_or(id) != id) {
-    throw CatalogException("Cannot rename \"%s\" to \"%s\": another entry with this name already exists", member.name, name);
+    throw CatalogException(
+        "Cannot rename \"%s\" to \"%s\": another entry with this name already exists", member.name,
+        name);
   }
   transaction.Edit([&](Definitions& definitions) {
     const auto rename = [&](auto renamed) {

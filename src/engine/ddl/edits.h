@@ -13,13 +13,15 @@ bool AddSchema(LakeTransaction& transaction, const std::string& name, OnCreateCo
 void RemoveSchema(LakeTransaction& transaction, const DropInfo& info);
 
 // The table that `info` describes, which is not in the lake until it is added.
-Table DefineTable(LakeTransaction& transaction, const std::string& schema, const CreateTableInfo& info);
+Table DefineTable(LakeTransaction& transaction, const std::string& schema,
+                  const CreateTableInfo& info);
 bool AddTable(LakeTransaction& transaction, Table table, OnCreateConflict on_conflict);
 bool AddView(LakeTransaction& transaction, const std::string& schema, const CreateViewInfo& info);
 
 // These take a table or a view, and `expected` says which of the two the user spoke of.
 void RemoveMember(LakeTransaction& transaction, ObjectId id, CatalogType expected);
-void RenameMember(LakeTransaction& transaction, ObjectId id, CatalogType expected, const std::string& name);
+void RenameMember(LakeTransaction& transaction, ObjectId id, CatalogType expected,
+                  const std::string& name);
 
 // For the kinds of object that the format does not have.
 [[noreturn]] void FailAsAbsent(std::string_view objects);

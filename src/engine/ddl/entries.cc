@@ -8,18 +8,36 @@
 namespace lochan::engine {
 namespace {
 
+// The format stores no columns for a view, so DuckDB finds them by binding its query.
+class LakeViewEntry final : public ViewCatalogEntry {
+ public:
+  using ViewCatalogEntry::ViewCatalogEntry;
+
+  // A view whose table is gone has no columns, and must not spoil the list of everyone else's.
+  void BindView(ClientContext& context, BindViewAction action) override {
+    try {
+      ViewCatalogEntry::BindView(context, action);
+    } catch (const std::exception& error) {
+      const ExceptionType type = ErrorData(error).Type();
+      if (type == ExceptionType::INTERRUPT || type == ExceptionType::INTERNAL) throw;
+      UpdateBinding({}, {});
+    }
+  }
+};
+
 std::unique_ptr<CatalogEntry> MakeViewEntry(SchemaCatalogEntry& schema, const View& view) {
   CreateViewInfo info(schema, view.name);
   info.aliases.assign(view.column_aliases.begin(), view.column_aliases.end());
   info.query = LoadViewQuery(view, schema.catalog.GetName());
   CopyTags(view.tags, info);
   info.sql = info.ToString();
-  return std::make_unique<ViewCatalogEntry>(schema.catalog, schema, info);
+  return std::make_unique<LakeViewEntry>(schema.catalog, schema, info);
 }
 
 }  // namespace
 
-CatalogEntry& Entries::Member(SchemaCatalogEntry& schema, const Definitions& definitions, ObjectId id, const std::optional<Snapshot>& at) {
+CatalogEntry& Entries::Member(SchemaCatalogEntry& schema, const Definitions& definitions,
+                              ObjectId id, const std::optional<Snapshot>& at) {
   const auto table = definitions.FindTable(id);
   const auto view = definitions.FindView(id);
   MemberKey key(table, at ? std::optional(at->id) : std::nullopt);

@@ -16,7 +16,8 @@ namespace lochan::engine {
 class Entries {
  public:
   // A table or view of `schema`, as `definitions` has it at the snapshot.
-  CatalogEntry& Member(SchemaCatalogEntry& schema, const Definitions& definitions, ObjectId id, const std::optional<Snapshot>& at);
+  CatalogEntry& Member(SchemaCatalogEntry& schema, const Definitions& definitions, ObjectId id,
+                       const std::optional<Snapshot>& at);
   // A function such as `lake.snapshots()`. Null if there is none of that name.
   optional_ptr<CatalogEntry> Function(SchemaCatalogEntry& schema, const std::string& name);
 

@@ -8,20 +8,26 @@
 
 namespace lochan::engine {
 
-std::unique_ptr<CatalogEntry> LakeTableEntry::Make(SchemaCatalogEntry& schema, std::shared_ptr<const Table> table, const std::optional<Snapshot>& at) {
+std::unique_ptr<CatalogEntry> LakeTableEntry::Make(SchemaCatalogEntry& schema,
+                                                   std::shared_ptr<const Table> table,
+                                                   const std::optional<Snapshot>& at) {
   CreateTableInfo info(schema, table->name);
   CopyTags(table->tags, info);
   for (const Column& column : table->columns) {
     ColumnDefinition definition(column.name, ToLogicalType(column));
     if (column.default_value) definition.SetDefaultValue(LoadDefault(*column.default_value));
-    if (const auto comment = column.tags.find(kCommentTag); comment != column.tags.end()) definition.SetComment(Value(comment->second));
-    if (!column.nullable) info.constraints.push_back(make_uniq<NotNullConstraint>(LogicalIndex(info.columns.LogicalColumnCount())));
+    if (const auto comment = column.tags.find(kCommentTag); comment != column.tags.end())
+      definition.SetComment(Value(comment->second));
+    if (!column.nullable)
+      info.constraints.push_back(
+          make_uniq<NotNullConstraint>(LogicalIndex(info.columns.LogicalColumnCount())));
     info.columns.AddColumn(std::move(definition));
   }
   return std::make_unique<LakeTableEntry>(schema, info, std::move(table), at);
 }
 
-TableFunction LakeTableEntry::GetScanFunction(ClientContext& /*context*/, unique_ptr<FunctionData>& bind_data) {
+TableFunction LakeTableEntry::GetScanFunction(ClientContext& /*context*/,
+                                              unique_ptr<FunctionData>& bind_data) {
   bind_data = make_uniq<ScanBinding>(*this);
   return ScanFunction();
 }
@@ -34,21 +40,27 @@ TableStorageInfo LakeTableEntry::GetStorageInfo(ClientContext& context) {
 
 virtual_column_map_t LakeTableEntry::GetVirtualColumns() const { return VirtualColumns(); }
 
-vector<column_t> LakeTableEntry::GetRowIdColumns() const { return {kRowAddress.begin(), kRowAddress.end()}; }
+vector<column_t> LakeTableEntry::GetRowIdColumns() const {
+  return {kRowAddress.begin(), kRowAddress.end()};
+}
 
 // An update writes the whole row anew, so each column that it leaves alone is set to itself.
-void LakeTableEntry::BindUpdateConstraints(Binder& /*binder*/, LogicalGet& get, LogicalProjection& projection,
-                                           LogicalUpdate& update, ClientContext& /*context*/) {
+void LakeTableEntry::BindUpdateConstraints(Binder& /*binder*/, LogicalGet& get,
+                                           LogicalProjection& projection, LogicalUpdate& update,
+                                           ClientContext& /*context*/) {
   update.update_is_del_and_insert = true;
   const physical_index_set_t assigned(update.columns.begin(), update.columns.end());
   for (const ColumnDefinition& column : columns.Physical()) {
     if (assigned.contains(column.Physical())) continue;
     const auto& read = get.GetColumnIds();
-    const auto position = static_cast<idx_t>(std::ranges::find(read, column.Oid(), &ColumnIndex::GetPrimaryIndex) - read.begin());
+    const auto position = static_cast<idx_t>(
+        std::ranges::find(read, column.Oid(), &ColumnIndex::GetPrimaryIndex) - read.begin());
     if (position == read.size()) get.AddColumnId(column.Oid());
     update.columns.push_back(column.Physical());
-    update.expressions.push_back(make_uniq<BoundColumnRefExpression>(column.Type(), ColumnBinding(projection.table_index, projection.expressions.size())));
-    projection.expressions.push_back(make_uniq<BoundColumnRefExpression>(column.Type(), ColumnBinding(get.table_index, position)));
+    update.expressions.push_back(make_uniq<BoundColumnRefExpression>(
+        column.Type(), ColumnBinding(projection.table_index, projection.expressions.size())));
+    projection.expressions.push_back(make_uniq<BoundColumnRefExpression>(
+        column.Type(), ColumnBinding(get.table_index, position)));
   }
 }
 

@@ -52,12 +52,14 @@ class LakeNameHider {
       Visit(*expression.Cast<SubqueryExpression>().subquery->node);
     } else if (expression.GetExpressionClass() == ExpressionClass::COLUMN_REF) {
       auto& names = expression.Cast<ColumnRefExpression>().column_names;
-      if (names.size() >= 3 && !is_also_schema_ && StringUtil::CIEquals(names[0], alias_)) names[0] = kLakePlaceholder;
+      if (names.size() >= 3 && !is_also_schema_ && StringUtil::CIEquals(names[0], alias_))
+        names[0] = kLakePlaceholder;
     } else if (expression.GetExpressionClass() == ExpressionClass::FUNCTION) {
       auto& function = expression.Cast<FunctionExpression>();
       Hide(function.catalog, function.schema);
     }
-    ParsedExpressionIterator::EnumerateChildren(expression, [&](ParsedExpression& child) { Visit(child); });
+    ParsedExpressionIterator::EnumerateChildren(expression,
+                                                [&](ParsedExpression& child) { Visit(child); });
   }
 
   // The parser takes the `lake` of `lake.t` for a schema.
@@ -72,25 +74,32 @@ class LakeNameHider {
 
 }  // namespace
 
-std::string StoreViewQuery(const SelectStatement& query, const std::string& alias, const Definitions& definitions) {
+std::string StoreViewQuery(const SelectStatement& query, const std::string& alias,
+                           const Definitions& definitions) {
   const auto copy = query.node->Copy();
   LakeNameHider(alias, definitions).Visit(*copy);
-  std::string sql = ReplaceUnquoted(copy->ToString(), std::format("\"{}\".", kLakePlaceholder), kPlaceholderAndDot);
+  std::string sql = ReplaceUnquoted(copy->ToString(), std::format("\"{}\".", kLakePlaceholder),
+                                    kPlaceholderAndDot);
   try {
     CreateViewInfo::ParseSelect(ReplaceUnquoted(sql, kLakePlaceholder, "lake"));
   } catch (const Exception& error) {
-    Fail(ErrorKind::kUnsupported, "DuckDB cannot write this view's query back as SQL ({}). Put it another way", MessageOf(error));
+    Fail(ErrorKind::kUnsupported,
+         "DuckDB cannot write this view's query back as SQL ({}). Put it another way",
+         MessageOf(error));
   }
   return sql;
 }
 
 unique_ptr<SelectStatement> LoadViewQuery(const View& view, const std::string& alias) {
   try {
-    return CreateViewInfo::ParseSelect(ReplaceUnquoted(view.sql, kPlaceholderAndDot, std::format("{}.", Quote(alias))));
+    return CreateViewInfo::ParseSelect(
+        ReplaceUnquoted(view.sql, kPlaceholderAndDot, std::format("{}.", Quote(alias))));
   } catch (const Exception& error) {
-    const std::string message = std::format("DuckDB cannot parse view \"{}\", which is in the {} dialect: {}. Replace or drop it",
-                                            view.name, view.dialect, MessageOf(error));
-    return CreateViewInfo::ParseSelect(std::format("SELECT * FROM range(error({}))", Quote(message, '\'')));
+    const std::string message = std::format(
+        "DuckDB cannot parse view \"{}\", which is in the {} dialect: {}. Replace or drop it",
+        view.name, view.dialect, MessageOf(error));
+    return CreateViewInfo::ParseSelect(
+        std::format("SELECT * FROM range(error({}))", Quote(message, '\'')));
   }
 }
 

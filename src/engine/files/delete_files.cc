@@ -8,10 +8,12 @@
 
 namespace lochan::engine {
 
-std::vector<Deletion> ReadDeleteFile(ClientContext& context, const Table& table, const DeleteFile& file) {
+std::vector<Deletion> ReadDeleteFile(ClientContext& context, const Table& table,
+                                     const DeleteFile& file) {
   const auto reader = OpenParquet(context, table, file);
   const auto refuse = [&] {
-    Fail(ErrorKind::kCorrupt, "The lake's delete file \"{}\" does not hold row positions. Restore it from a backup",
+    Fail(ErrorKind::kCorrupt,
+         "The lake's delete file \"{}\" does not hold row positions. Restore it from a backup",
          reader->GetFileName());
   };
   // By name, since writers differ in the field ids that they give.
@@ -38,9 +40,12 @@ std::vector<Deletion> ReadDeleteFile(ClientContext& context, const Table& table,
       if (VectorOperations::HasNull(column, chunk.size())) refuse();
     }
     const auto* positions = FlatVector::GetData<int64_t>(chunk.data[0]);
-    const auto* snapshots = types.size() > 1 ? FlatVector::GetData<int64_t>(chunk.data[1]) : nullptr;
+    const auto* snapshots =
+        types.size() > 1 ? FlatVector::GetData<int64_t>(chunk.data[1]) : nullptr;
     for (idx_t i = 0; i < chunk.size(); ++i) {
-      deletions.push_back({positions[i], snapshots != nullptr ? SnapshotId{snapshots[i]} : file.begin_snapshot.value_or(SnapshotId{})});
+      deletions.push_back({positions[i], snapshots != nullptr
+                                             ? SnapshotId{snapshots[i]}
+                                             : file.begin_snapshot.value_or(SnapshotId{})});
     }
   }
   Normalize(deletions);
@@ -49,9 +54,11 @@ std::vector<Deletion> ReadDeleteFile(ClientContext& context, const Table& table,
 
 DeleteFile WriteDeleteFile(const Destination& destination, const DataFile& from,
                            std::span<const Deletion> deletions, bool dated) {
-  Columns columns = {{kDeletePathField, "file_path", {TypeId::kVarchar}}, {kDeletePositionField, "pos", {TypeId::kInt64}}};
+  Columns columns = {{kDeletePathField, "file_path", {TypeId::kVarchar}},
+                     {kDeletePositionField, "pos", {TypeId::kInt64}}};
   if (dated) columns.push_back(SnapshotIdColumn());
-  ParquetOutput output(destination, DeleteFilePath(NewUuid(destination.files.environment())), columns, {});
+  ParquetOutput output(destination, DeleteFilePath(NewUuid(destination.files.environment())),
+                       columns, {});
 
   ColumnDataCollection group(destination.context, ToLogicalTypes(columns));
   DataChunk chunk;

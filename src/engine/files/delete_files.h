@@ -9,7 +9,8 @@
 // Positional delete files, as DeleteFileStore describes them.
 namespace lochan::engine {
 
-std::vector<Deletion> ReadDeleteFile(ClientContext& context, const Table& table, const DeleteFile& file);
+std::vector<Deletion> ReadDeleteFile(ClientContext& context, const Table& table,
+                                     const DeleteFile& file);
 
 DeleteFile WriteDeleteFile(const Destination& destination, const DataFile& from,
                            std::span<const Deletion> deletions, bool dated);

@@ -10,7 +10,9 @@
 namespace lochan::engine {
 namespace {
 
-std::string ParentOf(const std::string& path) { return std::filesystem::path(path).parent_path().string(); }
+std::string ParentOf(const std::string& path) {
+  return std::filesystem::path(path).parent_path().string();
+}
 
 // DuckDB's own Sync() would disable the whole database if it failed.
 void SyncLocal(const std::string& path) {
@@ -19,13 +21,16 @@ void SyncLocal(const std::string& path) {
   const int error = descriptor >= 0 && (fsync(descriptor) == 0 || errno == EINVAL) ? 0 : errno;
   if (descriptor >= 0) close(descriptor);
   if (error == 0) return;
-  Fail(ErrorKind::kUnavailable, "Cannot make \"{}\" durable: {}. Check the disk, and run the statement again",
-       path, std::generic_category().message(error));
+  Fail(ErrorKind::kUnavailable,
+       "Cannot make \"{}\" durable: {}. Check the disk, and run the statement again", path,
+       std::generic_category().message(error));
 }
 
 }  // namespace
 
-bool IsLocalPath(std::string_view path) { return path.starts_with("file://") || path.find("://") == std::string_view::npos; }
+bool IsLocalPath(std::string_view path) {
+  return path.starts_with("file://") || path.find("://") == std::string_view::npos;
+}
 
 void NewFiles::MakeFolder(FileSystem& files, const std::string& folder) {
   if (folder.empty() || files.DirectoryExists(folder)) return;
@@ -38,7 +43,8 @@ void NewFiles::MakeFolder(FileSystem& files, const std::string& folder) {
   SyncLocal(ParentOf(files.ExpandPath(folder)));
 }
 
-void NewFiles::Create(FileSystem& files, const std::string& path, const std::function<void()>& open) {
+void NewFiles::Create(FileSystem& files, const std::string& path,
+                      const std::function<void()>& open) {
   {
     const std::scoped_lock lock(mutex_);
     paths_.insert(path);
@@ -52,8 +58,8 @@ void NewFiles::Create(FileSystem& files, const std::string& path, const std::fun
     } catch (const IOException& error) {
       if (attempt < kAttempts && IsLocalPath(path)) continue;
       Fail(ErrorKind::kUnavailable,
-           "Cannot write to the lake's data path: {}. Get the right to write there, or attach the "
-           "lake as READ_ONLY", MessageOf(error));
+           "Cannot write to the lake's data path: {}. Check the folder's permissions",
+           MessageOf(error));
     }
   }
 }

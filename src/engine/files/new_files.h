@@ -13,7 +13,8 @@ namespace lochan::engine {
 // The files and folders that one transaction has made. Safe to use from any thread.
 class NewFiles {
  public:
-  NewFiles(DatabaseInstance& database, Environment& environment) : database_(database), environment_(environment) {}
+  NewFiles(DatabaseInstance& database, Environment& environment)
+      : database_(database), environment_(environment) {}
 
   // Makes the folder for `path`, and calls `open` to start the file.
   void Create(FileSystem& files, const std::string& path, const std::function<void()>& open);

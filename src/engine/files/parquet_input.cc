@@ -7,7 +7,8 @@ namespace lochan::engine {
 namespace {
 
 [[noreturn]] void FailDamaged(const std::string& path, std::string_view why) {
-  Fail(ErrorKind::kCorrupt, "The lake's file \"{}\" is damaged: {}. Restore it from a backup", path, why);
+  Fail(ErrorKind::kCorrupt, "The lake's file \"{}\" is damaged: {}. Restore it from a backup", path,
+       why);
 }
 
 // Errors that say nothing about the file pass as they are.
@@ -19,40 +20,50 @@ void RethrowUnlessAboutFile(const std::exception& error) {
     case ExceptionType::MISSING_EXTENSION:
     case ExceptionType::AUTOLOAD:
     case ExceptionType::INVALID_CONFIGURATION:
-    case ExceptionType::NOT_IMPLEMENTED: throw;
-    default: break;
+    case ExceptionType::NOT_IMPLEMENTED:
+      throw;
+    default:
+      break;
   }
 }
 
-[[noreturn]] void ExplainFailureToOpen(ClientContext& context, const std::string& path, const StoredFile& file,
-                                       const std::string& message) {
+[[noreturn]] void ExplainFailureToOpen(ClientContext& context, const std::string& path,
+                                       const StoredFile& file, const std::string& message) {
   unique_ptr<FileHandle> handle;
   try {
     handle = FileSystem::GetFileSystem(context).OpenFile(
         path, FileFlags::FILE_FLAGS_READ | FileFlags::FILE_FLAGS_NULL_IF_NOT_EXISTS);
   } catch (const Exception& error) {
-    Fail(ErrorKind::kUnavailable, "Cannot open the lake's file \"{}\": {}. Restore access to it", path, MessageOf(error));
+    Fail(ErrorKind::kUnavailable, "Cannot open the lake's file \"{}\": {}. Restore access to it",
+         path, MessageOf(error));
   }
   if (!handle) {
     Fail(ErrorKind::kCorrupt,
-         "Cannot open file \"{}\": it is missing. Restore it from a backup, or attach with DATA_PATH "
-         "and OVERRIDE_DATA_PATH if the lake's files have moved", path);
+         "Cannot open file \"{}\": it is missing. Restore it from a backup, or attach with "
+         "DATA_PATH "
+         "and OVERRIDE_DATA_PATH if the lake's files have moved",
+         path);
   }
   const auto size = static_cast<int64_t>(handle->GetFileSize());
-  FailDamaged(path, size < file.size_bytes ? std::format("it was cut to {} of its {} bytes", size, file.size_bytes) : message);
+  FailDamaged(path, size < file.size_bytes
+                        ? std::format("it was cut to {} of its {} bytes", size, file.size_bytes)
+                        : message);
 }
 
 }  // namespace
 
-shared_ptr<ParquetReader> OpenParquet(ClientContext& context, const Table& table, const StoredFile& file) {
+shared_ptr<ParquetReader> OpenParquet(ClientContext& context, const Table& table,
+                                      const StoredFile& file) {
   OpenFileInfo info(file.path.Under(table.folder));
   if (!StringUtil::CIEquals(file.format, "parquet")) {
-    Fail(ErrorKind::kUnsupported, "\"{}\" is in the format {}, which Lochan cannot read", info.path, file.format);
+    Fail(ErrorKind::kUnsupported, "\"{}\" is in the format {}, which Lochan cannot read", info.path,
+         file.format);
   }
   info.extended_info = make_shared_ptr<ExtendedOpenFileInfo>();
   auto& known = info.extended_info->options;
   if (file.footer_bytes > 0) known["footer_size"] = Value::UBIGINT(file.footer_bytes.value_or(0));
-  if (file.encryption_key) known["encryption_key"] = Value::BLOB_RAW(Blob::FromBase64(string_t(*file.encryption_key)));
+  if (file.encryption_key)
+    known["encryption_key"] = Value::BLOB_RAW(Blob::FromBase64(string_t(*file.encryption_key)));
   if (!IsLocalPath(info.path)) {
     // A lake's files never change, so a store need not be asked about them.
     known["file_size"] = Value::UBIGINT(file.size_bytes);
@@ -70,7 +81,8 @@ shared_ptr<ParquetReader> OpenParquet(ClientContext& context, const Table& table
     ExplainFailureToOpen(context, info.path, file, MessageOf(error));
   }
   if (std::cmp_not_equal(reader->NumRows(), file.record_count)) {
-    FailDamaged(info.path, std::format("it has {} rows, and the catalog says {}", reader->NumRows(), file.record_count));
+    FailDamaged(info.path, std::format("it has {} rows, and the catalog says {}", reader->NumRows(),
+                                       file.record_count));
   }
   return reader;
 }
@@ -89,7 +101,8 @@ idx_t SelectColumn(ParquetReader& reader, ColumnIndex column) {
   return reader.column_indexes.size() - 1;
 }
 
-bool ReadParquet(ClientContext& context, ParquetReader& reader, ParquetReaderScanState& state, DataChunk& chunk) {
+bool ReadParquet(ClientContext& context, ParquetReader& reader, ParquetReaderScanState& state,
+                 DataChunk& chunk) {
   try {
     while (reader.Scan(context, state, chunk).GetResultType() != AsyncResultType::FINISHED) {
       if (chunk.size() > 0) return true;

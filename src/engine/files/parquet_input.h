@@ -9,7 +9,8 @@
 namespace lochan::engine {
 
 // Opens a file of a lake, and checks that it is the one that the catalog describes.
-shared_ptr<ParquetReader> OpenParquet(ClientContext& context, const Table& table, const StoredFile& file);
+shared_ptr<ParquetReader> OpenParquet(ClientContext& context, const Table& table,
+                                      const StoredFile& file);
 
 // The position of the top-level column that has the field id.
 std::optional<idx_t> FindColumn(const ParquetReader& reader, FieldId field);
@@ -18,6 +19,7 @@ std::optional<idx_t> FindColumn(const ParquetReader& reader, FieldId field);
 idx_t SelectColumn(ParquetReader& reader, ColumnIndex column);
 
 // Fills `chunk` with the next rows that pass the reader's filters. False at the end.
-bool ReadParquet(ClientContext& context, ParquetReader& reader, ParquetReaderScanState& state, DataChunk& chunk);
+bool ReadParquet(ClientContext& context, ParquetReader& reader, ParquetReaderScanState& state,
+                 DataChunk& chunk);
 
 }  // namespace lochan::engine

@@ -34,13 +34,15 @@ void CopyColumnSizes(const Columns& columns, const std::string& prefix,
 
 }  // namespace
 
-ParquetOutput::ParquetOutput(const Destination& destination, StoredPath path, const Columns& columns, Precautions precautions)
+ParquetOutput::ParquetOutput(const Destination& destination, StoredPath path,
+                             const Columns& columns, Precautions precautions)
     : destination_(destination), columns_(columns), precautions_(std::move(precautions)) {
   file_.path = std::move(path);
   vector<string> names;
   for (const Column& column : columns) {
     names.push_back(column.name);
-    stored_types_.push_back(WithLeaves(column, [&](const Column& leaf) { return StoredType(leaf); }));
+    stored_types_.push_back(
+        WithLeaves(column, [&](const Column& leaf) { return StoredType(leaf); }));
   }
   const WriteOptions& options = destination.options;
   shared_ptr<ParquetEncryptionConfig> encryption;
@@ -55,18 +57,19 @@ ParquetOutput::ParquetOutput(const Destination& destination, StoredPath path, co
   const std::string full_path = file_.path.Under(destination.folder);
   destination.files.Create(files, full_path, [&] {
     writer_ = std::make_unique<ParquetWriter>(
-        destination.context, files, full_path, stored_types_, names, options.codec, FieldIdsOf(columns),
-        ShreddingType(), vector<pair<string, string>>(), encryption,
+        destination.context, files, full_path, stored_types_, names, options.codec,
+        FieldIdsOf(columns), ShreddingType(), vector<pair<string, string>>(), encryption,
         precautions_.without_dictionaries ? optional_idx(0) : optional_idx(), kDictionaryPageBytes,
-        /*enable_bloom_filters=*/true, kBloomFalsePositives, options.compression_level, options.version,
-        GeoParquetVersion::NONE);
+        /*enable_bloom_filters=*/true, kBloomFalsePositives, options.compression_level,
+        options.version, GeoParquetVersion::NONE);
   });
   writer_->SetWrittenStatistics(written_);
 }
 
 LogicalType ParquetOutput::StoredType(const Column& leaf) const {
   const TypeId type = leaf.type.id;
-  if (precautions_.as_text.contains(leaf.id) || type == TypeId::kTimeNs) return LogicalType::VARCHAR;
+  if (precautions_.as_text.contains(leaf.id) || type == TypeId::kTimeNs)
+    return LogicalType::VARCHAR;
   // DuckDB would write these as doubles.
   if (type == TypeId::kInt128 || type == TypeId::kUint128) return LogicalType::DECIMAL(38, 0);
   return ToLogicalType(leaf);

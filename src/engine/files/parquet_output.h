@@ -21,7 +21,8 @@ struct Destination {
 class ParquetOutput {
  public:
   // `destination` and `columns` must outlive it.
-  ParquetOutput(const Destination& destination, StoredPath path, const Columns& columns, Precautions precautions);
+  ParquetOutput(const Destination& destination, StoredPath path, const Columns& columns,
+                Precautions precautions);
 
   // Encodes one row group. Several threads may do so at once, and while another appends.
   std::unique_ptr<PreparedRowGroup> Encode(ColumnDataCollection& rows);

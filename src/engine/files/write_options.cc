@@ -8,13 +8,19 @@ namespace lochan::engine {
 
 duckdb_parquet::CompressionCodec::type ParseCodec(const std::string& name) {
   using Codec = duckdb_parquet::CompressionCodec;
-  static const std::map<std::string, Codec::type> kCodecs = {
-      {"uncompressed", Codec::UNCOMPRESSED}, {"snappy", Codec::SNAPPY}, {"gzip", Codec::GZIP},
-      {"zstd", Codec::ZSTD}, {"brotli", Codec::BROTLI}, {"lz4", Codec::LZ4_RAW}, {"lz4_raw", Codec::LZ4_RAW}};
+  static const std::map<std::string, Codec::type> kCodecs = {{"uncompressed", Codec::UNCOMPRESSED},
+                                                             {"snappy", Codec::SNAPPY},
+                                                             {"gzip", Codec::GZIP},
+                                                             {"zstd", Codec::ZSTD},
+                                                             {"brotli", Codec::BROTLI},
+                                                             {"lz4", Codec::LZ4_RAW},
+                                                             {"lz4_raw", Codec::LZ4_RAW}};
   const auto found = kCodecs.find(FoldCase(name));
   if (found != kCodecs.end()) return found->second;
   Fail(ErrorKind::kUnsupported,
-       "Unsupported codec \"{}\" for Parquet. Use uncompressed, snappy, gzip, zstd, brotli, lz4 or lz4_raw", name);
+       "Unsupported codec \"{}\" for Parquet. Use uncompressed, snappy, gzip, zstd, brotli, lz4 or "
+       "lz4_raw",
+       name);
 }
 
 std::optional<int64_t> FindCount(const Options& options, std::string_view key, const Table& table) {
@@ -22,18 +28,25 @@ std::optional<int64_t> FindCount(const Options& options, std::string_view key, c
   if (!text) return std::nullopt;
   const auto count = ParseInteger(*text);
   if (count >= 0) return count;
-  Fail(ErrorKind::kInvalid, "The lake's option {} is \"{}\", which is not a count. Mend it with set_option()", key, *text);
+  Fail(ErrorKind::kInvalid,
+       "The lake's option {} is \"{}\", which is not a count. Mend it with set_option()", key,
+       *text);
 }
 
 WriteOptions WriteOptionsOf(ClientContext& context, const Options& options, const Table& table) {
-  const auto find = [&](std::string_view key) { return options.Find(key, table.schema_id, table.id); };
+  const auto find = [&](std::string_view key) {
+    return options.Find(key, table.schema_id, table.id);
+  };
   WriteOptions result;
   result.encrypted = options.Find("encrypted") == "true";
   if (const auto codec = find("parquet_compression")) result.codec = ParseCodec(*codec);
-  if (const auto level = ParseInteger(find("parquet_compression_level").value_or(""))) result.compression_level = *level;
+  if (const auto level = ParseInteger(find("parquet_compression_level").value_or("")))
+    result.compression_level = *level;
   if (find("parquet_version").value_or("").ends_with('2')) result.version = ParquetVersion::V2;
-  if (const auto rows = FindCount(options, "parquet_row_group_size", table)) result.row_group_rows = *rows;
-  if (const auto bytes = find("parquet_row_group_size_bytes")) result.row_group_bytes = ParseByteCount(*bytes);
+  if (const auto rows = FindCount(options, "parquet_row_group_size", table))
+    result.row_group_rows = *rows;
+  if (const auto bytes = find("parquet_row_group_size_bytes"))
+    result.row_group_bytes = ParseByteCount(*bytes);
   if (const auto bytes = find("target_file_size")) result.file_bytes = ParseByteCount(*bytes);
   if (const auto bytes = TargetFileBytes(context)) result.file_bytes = *bytes;
   return result;

@@ -12,7 +12,8 @@ namespace lochan::engine {
 // One execution of a lake function.
 class Call {
  public:
-  Call(LakeTransaction& transaction, const vector<Value>& arguments, const named_parameter_map_t& named, ColumnDataCollection& result);
+  Call(LakeTransaction& transaction, const vector<Value>& arguments,
+       const named_parameter_map_t& named, ColumnDataCollection& result);
 
   LakeTransaction& transaction() const { return transaction_; }
   Lake& lake() const { return transaction_.catalog().lake(); }
@@ -27,8 +28,10 @@ class Call {
   std::optional<std::string> NamedText(const std::string& name) const;
 
   // One that does not exist is kNotFound. Without a schema, a table is looked for in `main`.
-  std::shared_ptr<const Schema> RequireSchema(const std::string& name, const std::optional<Snapshot>& at = std::nullopt) const;
-  std::shared_ptr<const Table> RequireTable(const std::optional<std::string>& schema, const std::string& name,
+  std::shared_ptr<const Schema> RequireSchema(
+      const std::string& name, const std::optional<Snapshot>& at = std::nullopt) const;
+  std::shared_ptr<const Table> RequireTable(const std::optional<std::string>& schema,
+                                            const std::string& name,
                                             const std::optional<Snapshot>& at = std::nullopt) const;
 
   void Emit(const vector<Value>& row);

@@ -7,14 +7,18 @@ namespace lochan::engine {
 namespace {
 
 void AppendFileColumns(const Table& table, const StoredFile& file, vector<Value>& row) {
-  row.insert(row.end(), {file.path.Under(table.folder), file.size_bytes, ValueOrNull(file.footer_bytes),
-                         file.encryption_key ? Value::BLOB_RAW(Blob::FromBase64(string_t(*file.encryption_key))) : Value()});
+  row.insert(
+      row.end(),
+      {file.path.Under(table.folder), file.size_bytes, ValueOrNull(file.footer_bytes),
+       file.encryption_key ? Value::BLOB_RAW(Blob::FromBase64(string_t(*file.encryption_key)))
+                           : Value()});
 }
 
 void ListTableFiles(Call& call) {
   const auto version = call.Named("snapshot_version");
   const auto time = call.Named("snapshot_time");
-  if (version && time) Fail(ErrorKind::kInvalid, "Either snapshot_version OR snapshot_time may be given, not both");
+  if (version && time)
+    Fail(ErrorKind::kInvalid, "Either snapshot_version OR snapshot_time may be given, not both");
   std::optional<Snapshot> at;
   if (version) at = call.transaction().Resolve(SnapshotIdFrom(*version));
   if (time) at = call.transaction().Resolve(InstantFrom(call.context(), *time));
@@ -43,20 +47,24 @@ void SummarizeTables(Call& call) {
       ++delete_files;
       delete_bytes += file->delete_file->size_bytes;
     }
-    call.Emit({table->name, table->schema_id.value, id.value, table->uuid, std::ssize(files), bytes, delete_files, delete_bytes});
+    call.Emit({table->name, table->schema_id.value, id.value, table->uuid, std::ssize(files), bytes,
+               delete_files, delete_bytes});
   }
 }
 
 // The named table, or else each one in the named schema or the lake that has not opted out.
 std::vector<std::shared_ptr<const Table>> TablesForUpkeep(Call& call) {
   const auto schema_name = call.NamedText("schema_name");
-  if (const auto table = call.NamedText("table_name")) return {call.RequireTable(schema_name, *table)};
+  if (const auto table = call.NamedText("table_name"))
+    return {call.RequireTable(schema_name, *table)};
   const auto schema = schema_name ? call.RequireSchema(*schema_name) : nullptr;
   const Options options = call.transaction().options();
   const auto definitions = call.transaction().definitions();
   std::vector<std::shared_ptr<const Table>> tables;
   for (const auto& [id, table] : definitions->tables()) {
-    if ((!schema || schema->id == table->schema_id) && options.Find("auto_compact", table->schema_id, id) != "false") tables.push_back(table);
+    if ((!schema || schema->id == table->schema_id) &&
+        options.Find("auto_compact", table->schema_id, id) != "false")
+      tables.push_back(table);
   }
   return tables;
 }
@@ -64,7 +72,9 @@ std::vector<std::shared_ptr<const Table>> TablesForUpkeep(Call& call) {
 void FlushTables(Call& call) {
   for (const auto& table : TablesForUpkeep(call)) {
     const int64_t rows = FlushInlined(call.transaction(), *table);
-    if (rows > 0) call.Emit({call.transaction().definitions()->FindSchema(table->schema_id)->name, table->name, rows});
+    if (rows > 0)
+      call.Emit({call.transaction().definitions()->FindSchema(table->schema_id)->name, table->name,
+                 rows});
   }
 }
 
@@ -77,17 +87,33 @@ std::vector<LakeFunction> FileFunctions() {
   return {
       {.name = "list_files",
        .arguments = {text},
-       .named = {{"schema", text}, {"snapshot_version", count}, {"snapshot_time", LogicalType::TIMESTAMP_TZ}},
-       .columns = {{"data_file", text}, {"data_file_size_bytes", size}, {"data_file_footer_size", size}, {"data_file_encryption_key", LogicalType::BLOB},
-                   {"delete_file", text}, {"delete_file_size_bytes", size}, {"delete_file_footer_size", size}, {"delete_file_encryption_key", LogicalType::BLOB}},
+       .named = {{"schema", text},
+                 {"snapshot_version", count},
+                 {"snapshot_time", LogicalType::TIMESTAMP_TZ}},
+       .columns = {{"data_file", text},
+                   {"data_file_size_bytes", size},
+                   {"data_file_footer_size", size},
+                   {"data_file_encryption_key", LogicalType::BLOB},
+                   {"delete_file", text},
+                   {"delete_file_size_bytes", size},
+                   {"delete_file_footer_size", size},
+                   {"delete_file_encryption_key", LogicalType::BLOB}},
        .run = ListTableFiles},
       {.name = "table_info",
-       .columns = {{"table_name", text}, {"schema_id", count}, {"table_id", count}, {"table_uuid", LogicalType::UUID}, {"file_count", count},
-                   {"file_size_bytes", count}, {"delete_file_count", count}, {"delete_file_size_bytes", count}},
+       .columns = {{"table_name", text},
+                   {"schema_id", count},
+                   {"table_id", count},
+                   {"table_uuid", LogicalType::UUID},
+                   {"file_count", count},
+                   {"file_size_bytes", count},
+                   {"delete_file_count", count},
+                   {"delete_file_size_bytes", count}},
        .run = SummarizeTables},
       {.name = "flush_inlined_data",
        .named = {{"schema_name", text}, {"table_name", text}},
-       .columns = {{"schema_name", text}, {"table_name", text}, {"rows_flushed", LogicalType::HUGEINT}},
+       .columns = {{"schema_name", text},
+                   {"table_name", text},
+                   {"rows_flushed", LogicalType::HUGEINT}},
        .run = FlushTables,
        .writes = true},
   };

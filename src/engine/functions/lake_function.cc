@@ -10,14 +10,16 @@ constexpr const char* kFunctionPrefix = "ducklake_";
 const std::vector<LakeFunction>& AllLakeFunctions() {
   static const std::vector<LakeFunction> kFunctions = [] {
     std::vector<LakeFunction> all;
-    for (const auto& topic : {SnapshotFunctions(), OptionFunctions(), FileFunctions()}) all.insert(all.end(), topic.begin(), topic.end());
+    for (const auto& topic : {SnapshotFunctions(), OptionFunctions(), FileFunctions()})
+      all.insert(all.end(), topic.begin(), topic.end());
     return all;
   }();
   return kFunctions;
 }
 
 struct LakeFunctionInfo final : public TableFunctionInfo {
-  LakeFunctionInfo(const LakeFunction& described, std::string lake_name) : function(described), lake(std::move(lake_name)) {}
+  LakeFunctionInfo(const LakeFunction& described, std::string lake_name)
+      : function(described), lake(std::move(lake_name)) {}
 
   const LakeFunction& function;
   std::string lake;  // Of a shorthand.
@@ -41,13 +43,17 @@ struct CallResult final : public GlobalTableFunctionState {
 LakeCatalog& LakeOfCall(ClientContext& context, const BoundCall& call) {
   if (call.arguments[0].IsNull()) Fail(ErrorKind::kInvalid, "The lake's name cannot be NULL");
   LakeCatalog& catalog = LakeCatalog::Named(context, StringValue::Get(call.arguments[0]));
-  if (call.function->writes && (catalog.GetAttached().IsReadOnly() || MetaTransaction::Get(context).IsReadOnly())) {
-    Fail(ErrorKind::kInvalid, "Cannot run {} on lake \"{}\" in read-only mode. Attach it for writing", call.function->name, catalog.GetName());
+  if (call.function->writes &&
+      (catalog.GetAttached().IsReadOnly() || MetaTransaction::Get(context).IsReadOnly())) {
+    Fail(ErrorKind::kInvalid,
+         "Cannot run {} on lake \"{}\" in read-only mode. Attach it for writing",
+         call.function->name, catalog.GetName());
   }
   return catalog;
 }
 
-unique_ptr<FunctionData> BindCall(ClientContext& context, TableFunctionBindInput& input, vector<LogicalType>& types, vector<string>& names) {
+unique_ptr<FunctionData> BindCall(ClientContext& context, TableFunctionBindInput& input,
+                                  vector<LogicalType>& types, vector<string>& names) {
   auto call = make_uniq<BoundCall>();
   call->function = &input.info->Cast<LakeFunctionInfo>().function;
   call->arguments = input.inputs;
@@ -65,7 +71,8 @@ unique_ptr<FunctionData> BindCall(ClientContext& context, TableFunctionBindInput
   return call;
 }
 
-unique_ptr<GlobalTableFunctionState> StartCall(ClientContext& context, TableFunctionInitInput& input) {
+unique_ptr<GlobalTableFunctionState> StartCall(ClientContext& context,
+                                               TableFunctionInitInput& input) {
   return make_uniq<CallResult>(context, input.bind_data->Cast<BoundCall>().types);
 }
 
@@ -73,7 +80,8 @@ void ContinueCall(ClientContext& context, TableFunctionInput& input, DataChunk& 
   auto& result = input.global_state->Cast<CallResult>();
   if (!std::exchange(result.has_run, true)) {
     const auto& bound = input.bind_data->Cast<BoundCall>();
-    Call call(LakeTransaction::Of(context, LakeOfCall(context, bound)), bound.arguments, bound.named, result.rows);
+    Call call(LakeTransaction::Of(context, LakeOfCall(context, bound)), bound.arguments,
+              bound.named, result.rows);
     Guard([&] { bound.function->run(call); });
     call.Finish();
     result.rows.InitializeScan(result.position);
@@ -91,7 +99,8 @@ unique_ptr<TableRef> ExpandShorthand(ClientContext& /*context*/, TableFunctionBi
     arguments.back()->SetAlias(name);
   }
   auto call = make_uniq<TableFunctionRef>();
-  call->function = make_uniq<FunctionExpression>(SYSTEM_CATALOG, DEFAULT_SCHEMA, kFunctionPrefix + info.function.name, std::move(arguments));
+  call->function = make_uniq<FunctionExpression>(
+      SYSTEM_CATALOG, DEFAULT_SCHEMA, kFunctionPrefix + info.function.name, std::move(arguments));
   call->alias = info.function.name;
   return call;
 }
@@ -102,7 +111,8 @@ void RegisterLakeFunctions(ExtensionLoader& loader) {
   for (const LakeFunction& described : AllLakeFunctions()) {
     vector<LogicalType> arguments = {LogicalType::VARCHAR};
     arguments.insert(arguments.end(), described.arguments.begin(), described.arguments.end());
-    TableFunction function(kFunctionPrefix + described.name, arguments, ContinueCall, BindCall, StartCall);
+    TableFunction function(kFunctionPrefix + described.name, arguments, ContinueCall, BindCall,
+                           StartCall);
     function.named_parameters = described.named;
     function.function_info = make_shared_ptr<LakeFunctionInfo>(described, "");
     loader.RegisterFunction(std::move(function));

@@ -8,9 +8,13 @@ namespace {
 
 // Each of these checks a value, and gives the text in which it is stored.
 
-std::string FlagText(const Value& value) { return value.DefaultCastAs(LogicalType::BOOLEAN).ToString(); }
+std::string FlagText(const Value& value) {
+  return value.DefaultCastAs(LogicalType::BOOLEAN).ToString();
+}
 
-std::string CountText(const Value& value) { return value.DefaultCastAs(LogicalType::UINTEGER).ToString(); }
+std::string CountText(const Value& value) {
+  return value.DefaultCastAs(LogicalType::UINTEGER).ToString();
+}
 
 std::string PositiveCountText(const Value& value) {
   std::string text = CountText(value);
@@ -18,7 +22,9 @@ std::string PositiveCountText(const Value& value) {
   return text;
 }
 
-std::string BytesText(const Value& value) { return std::to_string(ParseByteCount(value.ToString())); }
+std::string BytesText(const Value& value) {
+  return std::to_string(ParseByteCount(value.ToString()));
+}
 
 std::string CodecText(const Value& value) {
   ParseCodec(value.ToString());
@@ -28,13 +34,15 @@ std::string CodecText(const Value& value) {
 std::string LevelText(const Value& value) {
   constexpr int64_t kHighestLevel = 22;
   std::string text = CountText(value);
-  if (ParseInteger(text) > kHighestLevel) Fail(ErrorKind::kInvalid, "The compression level must be at most {}", kHighestLevel);
+  if (ParseInteger(text) > kHighestLevel)
+    Fail(ErrorKind::kInvalid, "The compression level must be at most {}", kHighestLevel);
   return text;
 }
 
 std::string ParquetVersionText(const Value& value) {
   const std::string number = CountText(value);
-  if (number != "1" && number != "2") Fail(ErrorKind::kUnsupported, "Unsupported Parquet version {}. Use 1 or 2", number);
+  if (number != "1" && number != "2")
+    Fail(ErrorKind::kUnsupported, "Unsupported Parquet version {}. Use 1 or 2", number);
   return "V" + number;
 }
 
@@ -46,8 +54,10 @@ std::string FractionText(const Value& value) {
 
 std::string AgeText(const Value& value) {
   Value age = value;
-  if (value.ToString().empty() || age.DefaultTryCastAs(LogicalType::INTERVAL)) return value.ToString();
-  Fail(ErrorKind::kInvalid, "\"{}\" is not a valid interval value. Write it as in '1 week'", value.ToString());
+  if (value.ToString().empty() || age.DefaultTryCastAs(LogicalType::INTERVAL))
+    return value.ToString();
+  Fail(ErrorKind::kInvalid, "\"{}\" is not a valid interval value. Write it as in '1 week'",
+       value.ToString());
 }
 
 struct KnownOption {
@@ -62,7 +72,8 @@ constexpr auto kKnownOptions = std::to_array<KnownOption>({
     {"created_by", "The program that made the lake"},
     {"data_inlining_row_limit", "The most rows that one write keeps in the catalog", CountText},
     {"data_path", "Where the lake's files lie"},
-    {"delete_older_than", "How long a file must be unused before cleanup removes it", AgeText, true},
+    {"delete_older_than", "How long a file must be unused before cleanup removes it", AgeText,
+     true},
     {"encrypted", "Whether the lake's files are encrypted"},
     {"expire_older_than", "The age at which snapshots expire", AgeText, true},
     {"hive_file_pattern", "Whether each partition has a folder named after its values", FlagText},
@@ -73,7 +84,8 @@ constexpr auto kKnownOptions = std::to_array<KnownOption>({
     {"parquet_version", "The Parquet encodings that new files use", ParquetVersionText},
     {"per_thread_output", "Whether each thread of a write has files of its own", FlagText},
     {"require_commit_message", "Whether every commit needs a message", FlagText, true},
-    {"rewrite_delete_threshold", "The share of deleted rows at which a file is rewritten", FractionText},
+    {"rewrite_delete_threshold", "The share of deleted rows at which a file is rewritten",
+     FractionText},
     {"sort_on_insert", "Whether inserts into a sorted table are sorted", FlagText},
     {"target_file_size", "The size at which a write starts another file", BytesText},
     {"version", "The version of the DuckLake format"},
@@ -89,9 +101,11 @@ void SetLakeOption(Call& call) {
   Option option{.key = FoldCase(call.Text(0))};
   const KnownOption* known = FindKnownOption(option.key);
   if (known == nullptr || known->to_text == nullptr) {
-    Fail(ErrorKind::kUnsupported, "Unsupported option {}: it is unknown, or cannot be changed", option.key);
+    Fail(ErrorKind::kUnsupported, "Unsupported option {}: it is unknown, or cannot be changed",
+         option.key);
   }
-  if (call.Argument(1).IsNull()) Fail(ErrorKind::kInvalid, "The option {} cannot be NULL", option.key);
+  if (call.Argument(1).IsNull())
+    Fail(ErrorKind::kInvalid, "The option {} cannot be NULL", option.key);
   option.value = known->to_text(call.Argument(1));
   const auto schema = call.NamedText("schema");
   if (const auto table = call.NamedText("table_name")) {
@@ -102,7 +116,8 @@ void SetLakeOption(Call& call) {
     option.scope_id = call.RequireSchema(*schema)->id;
   }
   if (known->is_lake_wide && option.scope_id) {
-    Fail(ErrorKind::kInvalid, "The option {} can only be set globally. Name no schema or table", option.key);
+    Fail(ErrorKind::kInvalid, "The option {} can only be set globally. Name no schema or table",
+         option.key);
   }
   call.transaction().SetOption(std::move(option));
 }
@@ -112,7 +127,8 @@ Value ScopeName(const Option& option, const Definitions& definitions) {
   if (!option.scope_id) return Value();
   if (const auto schema = definitions.FindSchema(*option.scope_id)) return schema->name;
   const auto table = definitions.FindTable(*option.scope_id);
-  return table ? Value(definitions.FindSchema(table->schema_id)->name + "." + table->name) : Value();
+  return table ? Value(definitions.FindSchema(table->schema_id)->name + "." + table->name)
+               : Value();
 }
 
 void ListOptions(Call& call) {
@@ -122,20 +138,35 @@ void ListOptions(Call& call) {
   for (const Option& option : options) {
     const KnownOption* known = FindKnownOption(option.key);
     call.Emit({option.key, known != nullptr ? Value(known->description) : Value(), option.value,
-               kScopes.at(static_cast<size_t>(option.scope)), ScopeName(option, *call.transaction().definitions())});
+               kScopes.at(static_cast<size_t>(option.scope)),
+               ScopeName(option, *call.transaction().definitions())});
   }
 }
 
-void GiveSettings(Call& call) { call.Emit({std::string(call.lake().backend().kind()), LOCHAN_VERSION, call.lake().data_path()}); }
+void GiveSettings(Call& call) {
+  call.Emit({std::string(call.lake().backend().kind()), LOCHAN_VERSION, call.lake().data_path()});
+}
 
 }  // namespace
 
 std::vector<LakeFunction> OptionFunctions() {
   const LogicalType text = LogicalType::VARCHAR;
   return {
-      {.name = "set_option", .arguments = {text, LogicalType::ANY}, .named = {{"schema", text}, {"table_name", text}}, .run = SetLakeOption, .writes = true},
-      {.name = "options", .columns = {{"option_name", text}, {"description", text}, {"value", text}, {"scope", text}, {"scope_entry", text}}, .run = ListOptions},
-      {.name = "settings", .columns = {{"catalog_type", text}, {"extension_version", text}, {"data_path", text}}, .run = GiveSettings},
+      {.name = "set_option",
+       .arguments = {text, LogicalType::ANY},
+       .named = {{"schema", text}, {"table_name", text}},
+       .run = SetLakeOption,
+       .writes = true},
+      {.name = "options",
+       .columns = {{"option_name", text},
+                   {"description", text},
+                   {"value", text},
+                   {"scope", text},
+                   {"scope_entry", text}},
+       .run = ListOptions},
+      {.name = "settings",
+       .columns = {{"catalog_type", text}, {"extension_version", text}, {"data_path", text}},
+       .run = GiveSettings},
   };
 }
 

@@ -35,7 +35,8 @@ constexpr auto kChangeNames = std::to_array<std::pair<ChangeKind, const char*>>(
 std::string SubjectOf(const ChangeSet::Change& change) {
   if (change.name.empty()) return std::to_string(change.id.value);
   if (change.name.size() == 1) return change.name[0];
-  return KeywordHelper::WriteOptionallyQuoted(change.name[0]) + "." + KeywordHelper::WriteOptionallyQuoted(change.name[1]);
+  return KeywordHelper::WriteOptionallyQuoted(change.name[0]) + "." +
+         KeywordHelper::WriteOptionallyQuoted(change.name[1]);
 }
 
 Value ChangesValue(const ChangeSet& changes) {
@@ -50,7 +51,8 @@ Value ChangesValue(const ChangeSet& changes) {
     keys.emplace_back(name);
     lists.push_back(Value::LIST(LogicalType::VARCHAR, std::move(subjects)));
   }
-  return Value::MAP(LogicalType::VARCHAR, LogicalType::LIST(LogicalType::VARCHAR), std::move(keys), std::move(lists));
+  return Value::MAP(LogicalType::VARCHAR, LogicalType::LIST(LogicalType::VARCHAR), std::move(keys),
+                    std::move(lists));
 }
 
 void ListAllSnapshots(Call& call) {
@@ -62,8 +64,9 @@ void ListAllSnapshots(Call& call) {
     const auto page = ListSnapshots(session, first, last, kPageSize);
     if (page.empty()) return;
     for (const auto& [snapshot, changes, note] : page) {
-      call.Emit({snapshot.id.value, ToValue(snapshot.time), snapshot.schema_version.value, ChangesValue(changes),
-                 ValueOrNull(note.author), ValueOrNull(note.message), ValueOrNull(note.extra_info)});
+      call.Emit({snapshot.id.value, ToValue(snapshot.time), snapshot.schema_version.value,
+                 ChangesValue(changes), ValueOrNull(note.author), ValueOrNull(note.message),
+                 ValueOrNull(note.extra_info)});
     }
     first = page.back().snapshot.id.Next();
   }
@@ -77,7 +80,9 @@ void GiveLastCommit(Call& call) {
 }
 
 void SetCommitMessage(Call& call) {
-  const auto text = [&](size_t index) { return call.Argument(index).IsNull() ? std::nullopt : std::optional(call.Text(index)); };
+  const auto text = [&](size_t index) {
+    return call.Argument(index).IsNull() ? std::nullopt : std::optional(call.Text(index));
+  };
   call.transaction().SetNote({text(0), text(1), call.NamedText("extra_info")});
 }
 
@@ -95,9 +100,17 @@ std::vector<LakeFunction> SnapshotFunctions() {
                    {"commit_message", text},
                    {"commit_extra_info", text}},
        .run = ListAllSnapshots},
-      {.name = "current_snapshot", .columns = {{"id", LogicalType::UBIGINT}}, .run = GiveCurrentSnapshot},
-      {.name = "last_committed_snapshot", .columns = {{"id", LogicalType::UBIGINT}}, .run = GiveLastCommit},
-      {.name = "set_commit_message", .arguments = {text, text}, .named = {{"extra_info", text}}, .run = SetCommitMessage, .writes = true},
+      {.name = "current_snapshot",
+       .columns = {{"id", LogicalType::UBIGINT}},
+       .run = GiveCurrentSnapshot},
+      {.name = "last_committed_snapshot",
+       .columns = {{"id", LogicalType::UBIGINT}},
+       .run = GiveLastCommit},
+      {.name = "set_commit_message",
+       .arguments = {text, text},
+       .named = {{"extra_info", text}},
+       .run = SetCommitMessage,
+       .writes = true},
   };
 }
 

@@ -22,7 +22,8 @@ StoredField StoredFieldOf(const MultiFileColumnDefinition& parquet_column);
 bool IsSameShape(const StoredField& stored, const Column& wanted);
 
 // Fills `target`, which has the type of `wanted`. It may then share memory with `source`.
-void Conform(const StoredField& stored, const Column& wanted, Vector& source, Vector& target, idx_t count);
+void Conform(const StoredField& stored, const Column& wanted, Vector& source, Vector& target,
+             idx_t count);
 
 // What the column holds in rows that were written before it was added.
 Value InitialDefault(const Column& column);

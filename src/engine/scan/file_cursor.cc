@@ -10,7 +10,8 @@ namespace {
 
 class FileCursor final : public RowCursor {
  public:
-  FileCursor(ClientContext& context, const ScanSpec& spec, std::shared_ptr<const OpenFile> file, idx_t index, vector<idx_t> groups)
+  FileCursor(ClientContext& context, const ScanSpec& spec, std::shared_ptr<const OpenFile> file,
+             idx_t index, vector<idx_t> groups)
       : context_(context), spec_(spec), file_(std::move(file)), index_(index), filter_(context) {
     file_->reader->InitializeScan(context, state_, std::move(groups));
     stored_.Initialize(context, file_->stored_types);
@@ -46,30 +47,40 @@ class FileCursor final : public RowCursor {
   void FillVirtual(column_t column, std::optional<idx_t> stored, Vector& target) {
     const DataFile& data = file_->entry.data;
     switch (column) {
-      case kRowIdColumn: return FillRowIds(stored, target);
-      case kPositionColumn: return target.Reference(positions());
-      case kSourceColumn: return target.Reference(Value::BIGINT(data.id.value));
-      case kFileNameColumn: return target.Reference(Value(file_->reader->GetFileName()));
-      case kFileIndexColumn: return target.Reference(Value::UBIGINT(index_));
+      case kRowIdColumn:
+        return FillRowIds(stored, target);
+      case kPositionColumn:
+        return target.Reference(positions());
+      case kSourceColumn:
+        return target.Reference(Value::BIGINT(data.id.value));
+      case kFileNameColumn:
+        return target.Reference(Value(file_->reader->GetFileName()));
+      case kFileIndexColumn:
+        return target.Reference(Value::UBIGINT(index_));
       case kSnapshotColumn:
         if (stored) return target.Reference(stored_.data[*stored]);
         if (data.begin_snapshot) return target.Reference(Value::BIGINT(data.begin_snapshot->value));
         [[fallthrough]];
-      default: return target.Reference(Value(target.GetType()));
+      default:
+        return target.Reference(Value(target.GetType()));
     }
   }
 
   void FillRowIds(std::optional<idx_t> stored, Vector& target) {
     const idx_t count = stored_.size();
-    if (stored && !VectorOperations::HasNull(stored_.data[*stored], count)) return target.Reference(stored_.data[*stored]);
+    if (stored && !VectorOperations::HasNull(stored_.data[*stored], count))
+      return target.Reference(stored_.data[*stored]);
     const auto& start = file_->entry.data.row_id_start;
     if (!start) {
-      Fail(ErrorKind::kCorrupt, "Neither \"{}\" nor the catalog gives the file's row ids. Restore the catalog from a backup",
+      Fail(ErrorKind::kCorrupt,
+           "Neither \"{}\" nor the catalog gives the file's row ids. Restore the catalog from a "
+           "backup",
            file_->reader->GetFileName());
     }
     positions().Flatten(count);
     auto* ids = FlatVector::GetData<int64_t>(target);
-    for (idx_t i = 0; i < count; ++i) ids[i] = *start + FlatVector::GetData<int64_t>(positions())[i];
+    for (idx_t i = 0; i < count; ++i)
+      ids[i] = *start + FlatVector::GetData<int64_t>(positions())[i];
     if (!stored) return;
     Vector& kept = stored_.data[*stored];
     kept.Flatten(count);
@@ -89,8 +100,9 @@ class FileCursor final : public RowCursor {
 
 }  // namespace
 
-std::unique_ptr<RowCursor> ReadFile(ClientContext& context, const ScanSpec& spec, std::shared_ptr<const OpenFile> file,
-                                    idx_t index, int64_t first, int64_t end) {
+std::unique_ptr<RowCursor> ReadFile(ClientContext& context, const ScanSpec& spec,
+                                    std::shared_ptr<const OpenFile> file, idx_t index,
+                                    int64_t first, int64_t end) {
   vector<idx_t> groups;
   int64_t start = 0;
   const auto& all = file->reader->GetFileMetadata()->row_groups;

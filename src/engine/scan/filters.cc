@@ -6,7 +6,8 @@
 namespace lochan::engine {
 namespace {
 
-Predicate ComparisonPredicate(const Column& column, ExpressionType comparison, const Value& constant) {
+Predicate ComparisonPredicate(const Column& column, ExpressionType comparison,
+                              const Value& constant) {
   using Kind = Predicate::Kind;
   static const std::map<ExpressionType, Kind> kKinds = {
       {ExpressionType::COMPARE_EQUAL, Kind::kEqual},
@@ -29,7 +30,8 @@ Predicate NullPredicate(const Column& column, Predicate::Kind kind) {
 
 bool MentionsFloatZero(const Predicate& predicate) {
   const double* number = std::get_if<double>(&predicate.constant);
-  return (number != nullptr && *number == 0) || std::ranges::any_of(predicate.operands, MentionsFloatZero);
+  return (number != nullptr && *number == 0) ||
+         std::ranges::any_of(predicate.operands, MentionsFloatZero);
 }
 
 }  // namespace
@@ -41,18 +43,22 @@ Predicate ToPredicate(const TableFilter& filter, const Column& column) {
       const auto& comparison = filter.Cast<ConstantFilter>();
       return ComparisonPredicate(column, comparison.comparison_type, comparison.constant);
     }
-    case TableFilterType::IS_NULL: return NullPredicate(column, Predicate::Kind::kIsNull);
-    case TableFilterType::IS_NOT_NULL: return NullPredicate(column, Predicate::Kind::kIsNotNull);
+    case TableFilterType::IS_NULL:
+      return NullPredicate(column, Predicate::Kind::kIsNull);
+    case TableFilterType::IS_NOT_NULL:
+      return NullPredicate(column, Predicate::Kind::kIsNotNull);
     case TableFilterType::IN_FILTER:
       for (const Value& value : filter.Cast<InFilter>().values) {
         operands.push_back(ComparisonPredicate(column, ExpressionType::COMPARE_EQUAL, value));
       }
       return Predicate::Any(std::move(operands));
     case TableFilterType::CONJUNCTION_AND:
-      for (const auto& child : filter.Cast<ConjunctionAndFilter>().child_filters) operands.push_back(ToPredicate(*child, column));
+      for (const auto& child : filter.Cast<ConjunctionAndFilter>().child_filters)
+        operands.push_back(ToPredicate(*child, column));
       return Predicate::All(std::move(operands));
     case TableFilterType::CONJUNCTION_OR:
-      for (const auto& child : filter.Cast<ConjunctionOrFilter>().child_filters) operands.push_back(ToPredicate(*child, column));
+      for (const auto& child : filter.Cast<ConjunctionOrFilter>().child_filters)
+        operands.push_back(ToPredicate(*child, column));
       return Predicate::Any(std::move(operands));
     case TableFilterType::OPTIONAL_FILTER: {
       const auto& child = filter.Cast<OptionalFilter>().child_filter;
@@ -63,7 +69,8 @@ Predicate ToPredicate(const TableFilter& filter, const Column& column) {
       if (column.type.id != TypeId::kStruct) return {};
       return ToPredicate(*field.child_filter, column.children.at(field.child_idx));
     }
-    default: return {};
+    default:
+      return {};
   }
 }
 
@@ -72,7 +79,8 @@ bool IsSafeForParquet(const TableFilter& filter, const Column& column) {
   // apart, and the bytes of the other types do not order as their values do.
   bool is_safe = !MentionsFloatZero(ToPredicate(filter, column));
   ForEachField({column}, [&](const Column& field, const Column* parent) {
-    is_safe &= field.type.id != TypeId::kInterval && field.type.id != TypeId::kTimeTz && !(field.type.IsFloat() && parent != nullptr);
+    is_safe &= field.type.id != TypeId::kInterval && field.type.id != TypeId::kTimeTz &&
+               !(field.type.IsFloat() && parent != nullptr);
   });
   return is_safe;
 }
@@ -81,7 +89,8 @@ void RowFilter::Add(const TableFilter& filter, const LogicalType& type, idx_t co
   // Something above the scan checks these again.
   if (filter.filter_type == TableFilterType::OPTIONAL_FILTER) return;
   if (filter.filter_type == TableFilterType::CONJUNCTION_AND) {
-    for (const auto& child : filter.Cast<ConjunctionAndFilter>().child_filters) Add(*child, type, column);
+    for (const auto& child : filter.Cast<ConjunctionAndFilter>().child_filters)
+      Add(*child, type, column);
     return;
   }
   auto expression = filter.ToExpression(BoundReferenceExpression(type, column));

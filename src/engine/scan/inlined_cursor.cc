@@ -10,7 +10,8 @@ namespace {
 
 class InlinedCursor final : public RowCursor {
  public:
-  InlinedCursor(ClientContext& context, const ScanSpec& spec, const InlinedRows& batch, std::span<const InlinedRow> rows, int64_t position)
+  InlinedCursor(ClientContext& context, const ScanSpec& spec, const InlinedRows& batch,
+                std::span<const InlinedRow> rows, int64_t position)
       : spec_(spec), batch_(batch), rest_(rows), position_(position), filter_(context) {
     for (idx_t i = 0; i < spec.columns.size(); ++i) {
       if (const TableFilter* filter = spec.FilterOn(i)) filter_.Add(*filter, spec.types[i], i);
@@ -48,9 +49,15 @@ class InlinedCursor final : public RowCursor {
   void FillVirtual(column_t column, std::span<const InlinedRow> rows, Vector& target) const {
     if (column == kSourceColumn) return target.Reference(Value::BIGINT(kInlinedSource));
     if (column == kPositionColumn) return target.Sequence(position_, 1, rows.size());
-    if (column == kFileIndexColumn) return target.Reference(Value::UBIGINT(spec_.state.contents.files.size()));
-    if (column == kFileNameColumn && !batch_.catalog_table.empty()) return target.Reference(Value(batch_.catalog_table));
-    if (column != kRowIdColumn && column != kSnapshotColumn) return target.Reference(Value(target.GetType()));
+    if (column == kFileIndexColumn)
+      return target.Reference(Value::UBIGINT(spec_.state.contents.files.size()));
+    if (column == kFileNameColumn) {
+      const bool is_committed = !batch_.catalog_table.empty();
+      return target.Reference(
+          Value(is_committed ? batch_.catalog_table : "__ducklake_inlined_transaction_local_data"));
+    }
+    if (column != kRowIdColumn && column != kSnapshotColumn)
+      return target.Reference(Value(target.GetType()));
     auto* values = FlatVector::GetData<int64_t>(target);
     for (size_t i = 0; i < rows.size(); ++i) {
       if (column == kRowIdColumn) {
@@ -72,8 +79,9 @@ class InlinedCursor final : public RowCursor {
 
 }  // namespace
 
-std::unique_ptr<RowCursor> ReadInlined(ClientContext& context, const ScanSpec& spec, const InlinedRows& batch,
-                                       std::span<const InlinedRow> rows, int64_t first_position) {
+std::unique_ptr<RowCursor> ReadInlined(ClientContext& context, const ScanSpec& spec,
+                                       const InlinedRows& batch, std::span<const InlinedRow> rows,
+                                       int64_t first_position) {
   return std::make_unique<InlinedCursor>(context, spec, batch, rows, first_position);
 }
 

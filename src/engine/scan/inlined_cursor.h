@@ -8,7 +8,8 @@
 namespace lochan::engine {
 
 // Reads `rows`, a part of `batch`. `first_position` is how many inlined rows come before them.
-std::unique_ptr<RowCursor> ReadInlined(ClientContext& context, const ScanSpec& spec, const InlinedRows& batch,
-                                       std::span<const InlinedRow> rows, int64_t first_position);
+std::unique_ptr<RowCursor> ReadInlined(ClientContext& context, const ScanSpec& spec,
+                                       const InlinedRows& batch, std::span<const InlinedRow> rows,
+                                       int64_t first_position);
 
 }  // namespace lochan::engine

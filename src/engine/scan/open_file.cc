@@ -44,7 +44,8 @@ RowSet DeletedPositions(ClientContext& context, const TableState& state, const F
   };
   if (entry.delete_file) add(ReadDeleteFile(context, *state.table, *entry.delete_file));
   add(entry.inlined_deletions);
-  if (const auto own = state.deleted_positions.find(entry.data.id); own != state.deleted_positions.end()) {
+  if (const auto own = state.deleted_positions.find(entry.data.id);
+      own != state.deleted_positions.end()) {
     deleted.Add(own->second.sorted());
   }
   return deleted;
@@ -54,8 +55,11 @@ RowSet DeletedPositions(ClientContext& context, const TableState& state, const F
 
 OpenFile::OpenFile(ClientContext& context, const ScanSpec& spec, const FileEntry& file)
     : entry(file), reader(OpenParquet(context, *spec.state.table, file.data)) {
-  if (file.data.mapping_id || std::ranges::all_of(reader->columns, &Value::IsNull, &MultiFileColumnDefinition::identifier)) {
-    Fail(ErrorKind::kUnsupported, "\"{}\" was added to the lake without field ids, and Lochan cannot read it", reader->GetFileName());
+  if (file.data.mapping_id || std::ranges::all_of(reader->columns, &Value::IsNull,
+                                                  &MultiFileColumnDefinition::identifier)) {
+    Fail(ErrorKind::kUnsupported,
+         "\"{}\" was added to the lake without field ids, and Lochan cannot read it",
+         reader->GetFileName());
   }
   for (idx_t place = 0; place < spec.columns.size(); ++place) {
     const column_t id = spec.columns[place].GetPrimaryIndex();
@@ -75,7 +79,8 @@ OpenFile::OpenFile(ClientContext& context, const ScanSpec& spec, const FileEntry
 
 idx_t OpenFile::Select(ColumnIndex column) {
   // The reader has one decoder for each column, which cannot serve two places.
-  const auto known = std::ranges::find(reader->column_indexes, column.GetPrimaryIndex(), &ColumnIndex::GetPrimaryIndex);
+  const auto known = std::ranges::find(reader->column_indexes, column.GetPrimaryIndex(),
+                                       &ColumnIndex::GetPrimaryIndex);
   if (known != reader->column_indexes.end()) {
     if (*known != column) *known = ColumnIndex(column.GetPrimaryIndex());
     return known - reader->column_indexes.begin();
@@ -88,7 +93,8 @@ std::optional<idx_t> OpenFile::SelectReserved(FieldId field) {
   const auto found = FindColumn(*reader, field);
   if (!found) return std::nullopt;
   if (reader->columns[*found].type != LogicalType::BIGINT) {
-    Fail(ErrorKind::kCorrupt, "Column \"{}\" of \"{}\" is not a BIGINT. Restore the file from a backup",
+    Fail(ErrorKind::kCorrupt,
+         "Column \"{}\" of \"{}\" is not a BIGINT. Restore the file from a backup",
          reader->columns[*found].name, reader->GetFileName());
   }
   return Select(ColumnIndex(*found));
@@ -107,7 +113,9 @@ OpenFile::Feed OpenFile::PlanColumn(const ScanSpec& spec, idx_t place, const Col
   Feed feed{.field = StoredFieldOf(reader->columns[*found])};
   feed.is_same_shape = IsSameShape(feed.field, column);
   const bool reads_some_fields = feed.is_same_shape && column.type.id == TypeId::kStruct;
-  const idx_t stored = Select(reads_some_fields ? ColumnIndex(*found, spec.columns[place].GetChildIndexes()) : ColumnIndex(*found));
+  const idx_t stored =
+      Select(reads_some_fields ? ColumnIndex(*found, spec.columns[place].GetChildIndexes())
+                               : ColumnIndex(*found));
   feed.stored = stored;
   const TableFilter* filter = spec.FilterOn(place);
   feed.is_filtered = filter != nullptr && feed.is_same_shape && IsSafeForParquet(*filter, column);
@@ -118,10 +126,13 @@ OpenFile::Feed OpenFile::PlanColumn(const ScanSpec& spec, idx_t place, const Col
 void OpenFile::HideLaterRows(SnapshotId snapshot) {
   const auto stored = SelectReserved(kSnapshotIdField);
   if (!stored) {
-    Fail(ErrorKind::kCorrupt, "\"{}\" spans several snapshots, but does not date its rows. Restore the file from a backup",
+    Fail(ErrorKind::kCorrupt,
+         "\"{}\" spans several snapshots, but does not date its rows. Restore the file from a "
+         "backup",
          reader->GetFileName());
   }
-  PushFilter(*stored, make_uniq<ConstantFilter>(ExpressionType::COMPARE_LESSTHANOREQUALTO, Value::BIGINT(snapshot.value)));
+  PushFilter(*stored, make_uniq<ConstantFilter>(ExpressionType::COMPARE_LESSTHANOREQUALTO,
+                                                Value::BIGINT(snapshot.value)));
 }
 
 void OpenFile::PushFilter(idx_t stored, unique_ptr<TableFilter> filter) const {

@@ -25,27 +25,38 @@ struct ThreadScanState final : public LocalTableFunctionState {
   DataChunk rows;
 };
 
-unique_ptr<FunctionData> RefuseDirectCall(ClientContext& /*context*/, TableFunctionBindInput& /*input*/,
-                                          vector<LogicalType>& /*types*/, vector<string>& /*names*/) {
+unique_ptr<FunctionData> RefuseDirectCall(ClientContext& /*context*/,
+                                          TableFunctionBindInput& /*input*/,
+                                          vector<LogicalType>& /*types*/,
+                                          vector<string>& /*names*/) {
   Fail(ErrorKind::kInvalid, "{} cannot be called directly. Select from the table", kScanName);
 }
 
-unique_ptr<GlobalTableFunctionState> StartScan(ClientContext& context, TableFunctionInitInput& input) {
+unique_ptr<GlobalTableFunctionState> StartScan(ClientContext& context,
+                                               TableFunctionInitInput& input) {
   const auto& binding = input.bind_data->Cast<ScanBinding>();
   LakeTransaction& transaction = LakeTransaction::Of(context, *binding.catalog);
-  ScanSpec spec = MakeScanSpec(transaction.Read(binding.table, binding.at), input.column_indexes, input.filters.get());
+  ScanSpec spec = MakeScanSpec(transaction.Read(binding.table, binding.at), input.column_indexes,
+                               input.filters.get());
   const Predicate predicate = PredicateOf(spec);
-  if (binding.is_search) transaction.Change(*binding.table, [&](TableChanges& changes) { changes.searches.push_back(predicate); });
+  if (binding.is_search)
+    transaction.Change(*binding.table,
+                       [&](TableChanges& changes) { changes.searches.push_back(predicate); });
   FileEntries files = spec.state.contents.files;
   if (!predicate.Fields().empty()) {
-    Guard([&] { transaction.catalog().lake().tables().Prune(*binding.table, predicate, files, PatienceOf(context)); });
+    Guard([&] {
+      transaction.catalog().lake().tables().Prune(*binding.table, predicate, files,
+                                                  PatienceOf(context));
+    });
   }
   auto state = make_uniq<SharedScanState>(std::move(spec), files);
   state->projection = input.projection_ids;
   return state;
 }
 
-unique_ptr<LocalTableFunctionState> JoinScan(ExecutionContext& context, TableFunctionInitInput& /*input*/, GlobalTableFunctionState* shared) {
+unique_ptr<LocalTableFunctionState> JoinScan(ExecutionContext& context,
+                                             TableFunctionInitInput& /*input*/,
+                                             GlobalTableFunctionState* shared) {
   auto state = make_uniq<ThreadScanState>();
   state->rows.Initialize(context.client, shared->Cast<SharedScanState>().scan.spec().types);
   return state;
@@ -89,11 +100,14 @@ InsertionOrderPreservingMap<string> DescribeFilesRead(TableFunctionDynamicToStri
 
 unique_ptr<NodeStatistics> EstimateScan(ClientContext& context, const FunctionData* data) {
   const auto& binding = data->Cast<ScanBinding>();
-  return make_uniq<NodeStatistics>(LakeTransaction::Of(context, *binding.catalog).Read(binding.table, binding.at).EstimateRows());
+  return make_uniq<NodeStatistics>(LakeTransaction::Of(context, *binding.catalog)
+                                       .Read(binding.table, binding.at)
+                                       .EstimateRows());
 }
 
 // DuckDB compares and copies plans by their serialized form.
-void SerializeScan(Serializer& serializer, const optional_ptr<FunctionData> data, const TableFunction& /*function*/) {
+void SerializeScan(Serializer& serializer, const optional_ptr<FunctionData> data,
+                   const TableFunction& /*function*/) {
   const auto& binding = data->Cast<ScanBinding>();
   serializer.WriteProperty(100, "lake", binding.catalog->GetName());
   serializer.WriteProperty(101, "schema", binding.schema);
@@ -107,9 +121,11 @@ unique_ptr<FunctionData> DeserializeScan(Deserializer& deserializer, TableFuncti
   const auto table = deserializer.ReadProperty<string>(102, "table");
   const auto snapshot = deserializer.ReadProperty<int64_t>(103, "snapshot");
   BoundAtClause at("version", Value::BIGINT(snapshot));
-  const EntryLookupInfo lookup(CatalogType::TABLE_ENTRY, table, snapshot >= 0 ? &at : nullptr, QueryErrorContext());
+  const EntryLookupInfo lookup(CatalogType::TABLE_ENTRY, table, snapshot >= 0 ? &at : nullptr,
+                               QueryErrorContext());
   auto& context = deserializer.Get<ClientContext&>();
-  return make_uniq<ScanBinding>(dynamic_cast<LakeTableEntry&>(LakeCatalog::Named(context, lake).GetEntry(context, schema, lookup)));
+  return make_uniq<ScanBinding>(dynamic_cast<LakeTableEntry&>(
+      LakeCatalog::Named(context, lake).GetEntry(context, schema, lookup)));
 }
 
 }  // namespace
@@ -131,12 +147,17 @@ TableFunction ScanFunction() {
   function.cardinality = EstimateScan;
   function.serialize = SerializeScan;
   function.deserialize = DeserializeScan;
-  function.get_bind_info = [](const optional_ptr<FunctionData> data) { return BindInfo(*data->Cast<ScanBinding>().entry); };
-  function.get_virtual_columns = [](ClientContext&, optional_ptr<FunctionData>) { return VirtualColumns(); };
+  function.get_bind_info = [](const optional_ptr<FunctionData> data) {
+    return BindInfo(*data->Cast<ScanBinding>().entry);
+  };
+  function.get_virtual_columns = [](ClientContext&, optional_ptr<FunctionData>) {
+    return VirtualColumns();
+  };
   function.get_partition_data = [](ClientContext&, TableFunctionGetPartitionInput& input) {
     return OperatorPartitionData(input.local_state->Cast<ThreadScanState>().reader.piece);
   };
-  function.table_scan_progress = [](ClientContext&, const FunctionData*, const GlobalTableFunctionState* state) {
+  function.table_scan_progress = [](ClientContext&, const FunctionData*,
+                                    const GlobalTableFunctionState* state) {
     return 100 * state->Cast<SharedScanState>().scan.progress();
   };
   return function;
@@ -145,7 +166,9 @@ TableFunction ScanFunction() {
 void MarkSearches(const PhysicalOperator& plan, const Catalog& catalog, ObjectId table) {
   if (plan.type == PhysicalOperatorType::TABLE_SCAN) {
     auto* binding = dynamic_cast<ScanBinding*>(plan.Cast<PhysicalTableScan>().bind_data.get());
-    if (binding != nullptr && binding->catalog == &catalog && binding->table->id == table && !binding->at) binding->is_search = true;
+    if (binding != nullptr && binding->catalog == &catalog && binding->table->id == table &&
+        !binding->at)
+      binding->is_search = true;
   }
   for (const PhysicalOperator& child : plan.GetChildren()) MarkSearches(child, catalog, table);
 }

@@ -11,7 +11,11 @@ namespace lochan::engine {
 // which files that means is found anew at each execution.
 struct ScanBinding final : public FunctionData {
   explicit ScanBinding(LakeTableEntry& bound)
-      : entry(&bound), catalog(&bound.catalog), schema(bound.schema.name), table(bound.table()), at(bound.at()) {}
+      : entry(&bound),
+        catalog(&bound.catalog),
+        schema(bound.schema.name),
+        table(bound.table()),
+        at(bound.at()) {}
 
   unique_ptr<FunctionData> Copy() const override;
   bool Equals(const FunctionData& other) const override;

@@ -16,7 +16,9 @@ struct ScanSpec {
 
   // Null for a virtual column.
   const Column* TableColumn(idx_t place) const {
-    return columns[place].IsVirtualColumn() ? nullptr : &state.table->columns.at(columns[place].GetPrimaryIndex());
+    return columns[place].IsVirtualColumn()
+               ? nullptr
+               : &state.table->columns.at(columns[place].GetPrimaryIndex());
   }
   const TableFilter* FilterOn(idx_t place) const {
     if (!filters) return nullptr;

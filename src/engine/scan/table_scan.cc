@@ -8,11 +8,14 @@
 
 namespace lochan::engine {
 
-ScanSpec MakeScanSpec(TableState state, vector<ColumnIndex> columns, optional_ptr<const TableFilterSet> filters) {
+ScanSpec MakeScanSpec(TableState state, vector<ColumnIndex> columns,
+                      optional_ptr<const TableFilterSet> filters) {
   ScanSpec spec{std::move(state), std::move(columns), {}, filters};
   for (idx_t i = 0; i < spec.columns.size(); ++i) {
     const Column* column = spec.TableColumn(i);
-    spec.types.push_back(column != nullptr ? ToLogicalType(*column) : VirtualColumns().at(spec.columns[i].GetPrimaryIndex()).type);
+    spec.types.push_back(column != nullptr
+                             ? ToLogicalType(*column)
+                             : VirtualColumns().at(spec.columns[i].GetPrimaryIndex()).type);
   }
   return spec;
 }
@@ -37,7 +40,8 @@ TableScan::TableScan(ScanSpec spec, const FileEntries& files) : spec_(std::move(
     File& file = files_.emplace_back();
     file.entry = entry.get();
     file.index = index;
-    for (int64_t first = 0; first < entry->data.record_count; first += kPieceRows, ++file.pieces_left) {
+    for (int64_t first = 0; first < entry->data.record_count;
+         first += kPieceRows, ++file.pieces_left) {
       pieces_.push_back({.file = &file, .first = first, .end = first + kPieceRows});
     }
   }
@@ -45,7 +49,8 @@ TableScan::TableScan(ScanSpec spec, const FileEntries& files) : spec_(std::move(
   for (const auto& batch : contents.inlined) {
     const int64_t size = std::ssize(batch->rows);
     for (int64_t first = 0; first < size; first += kPieceRows) {
-      pieces_.push_back({nullptr, batch.get(), first, std::min(first + kPieceRows, size), before + first});
+      pieces_.push_back(
+          {nullptr, batch.get(), first, std::min(first + kPieceRows, size), before + first});
     }
     before += size;
   }
@@ -83,7 +88,9 @@ bool TableScan::Next(ClientContext& context, Reader& reader, DataChunk& rows) {
 }
 
 double TableScan::progress() const {
-  return pieces_.empty() ? 1 : std::min(1.0, static_cast<double>(next_piece_) / static_cast<double>(pieces_.size()));
+  return pieces_.empty() ? 1
+                         : std::min(1.0, static_cast<double>(next_piece_) /
+                                             static_cast<double>(pieces_.size()));
 }
 
 std::vector<const FileEntry*> TableScan::OpenedFiles() {

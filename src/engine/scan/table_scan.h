@@ -12,7 +12,8 @@
 
 namespace lochan::engine {
 
-ScanSpec MakeScanSpec(TableState state, vector<ColumnIndex> columns, optional_ptr<const TableFilterSet> filters = nullptr);
+ScanSpec MakeScanSpec(TableState state, vector<ColumnIndex> columns,
+                      optional_ptr<const TableFilterSet> filters = nullptr);
 
 // A condition that every row of the scan meets.
 Predicate PredicateOf(const ScanSpec& spec);

@@ -33,7 +33,8 @@ void AppendCells(Vector& values, std::span<InlinedRow> rows, const ToCell& to_ce
   values.ToUnifiedFormat(rows.size(), format);
   for (size_t i = 0; i < rows.size(); ++i) {
     const idx_t at = format.sel->get_index(i);
-    rows[i].values.push_back(format.validity.RowIsValid(at) ? to_cell(format.GetData<T>(format)[at]) : Cell());
+    rows[i].values.push_back(format.validity.RowIsValid(at) ? to_cell(format.GetData<T>(format)[at])
+                                                            : Cell());
   }
 }
 
@@ -41,7 +42,8 @@ bool AppendStrings(Vector& values, std::span<InlinedRow> rows, bool as_blob) {
   bool fits = true;
   AppendCells<string_t>(values, rows, [&](const string_t& value) {
     std::string bytes = value.GetString();
-    fits &= bytes.size() <= kLargestInlinedValueBytes && (as_blob || bytes.find('\0') == std::string::npos);
+    fits &= bytes.size() <= kLargestInlinedValueBytes &&
+            (as_blob || bytes.find('\0') == std::string::npos);
     return as_blob ? Cell(Cell::Blob{std::move(bytes)}) : Cell(std::move(bytes));
   });
   return fits;
@@ -49,9 +51,11 @@ bool AppendStrings(Vector& values, std::span<InlinedRow> rows, bool as_blob) {
 
 }  // namespace
 
-bool EncodeColumn(const Backend& backend, const Column& column, Vector& values, std::span<InlinedRow> rows) {
+bool EncodeColumn(const Backend& backend, const Column& column, Vector& values,
+                  std::span<InlinedRow> rows) {
   if (backend.TakesNativeValues()) {
-    for (size_t i = 0; i < rows.size(); ++i) rows[i].values.push_back(NativeCell(values.GetValue(i)));
+    for (size_t i = 0; i < rows.size(); ++i)
+      rows[i].values.push_back(NativeCell(values.GetValue(i)));
     return true;
   }
   const TypeId type = column.type.id;
@@ -62,7 +66,8 @@ bool EncodeColumn(const Backend& backend, const Column& column, Vector& values, 
     return true;
   }
   if (type == TypeId::kVarchar || type == TypeId::kJson || type == TypeId::kBlob) {
-    return AppendStrings(values, rows, type == TypeId::kBlob || backend.InlinedType(column) == "BYTEA");
+    return AppendStrings(values, rows,
+                         type == TypeId::kBlob || backend.InlinedType(column) == "BYTEA");
   }
   Vector text(LogicalType::VARCHAR, rows.size());
   return CastToExactText(values, text, rows.size()) && AppendStrings(text, rows, false);
@@ -70,7 +75,8 @@ bool EncodeColumn(const Backend& backend, const Column& column, Vector& values, 
 
 void DecodeColumn(std::span<const InlinedRow> rows, size_t index, Vector& values) {
   const LogicalType& type = values.GetType();
-  if (std::ranges::any_of(rows, [&](const InlinedRow& row) { return row.values[index].native() != nullptr; })) {
+  if (std::ranges::any_of(
+          rows, [&](const InlinedRow& row) { return row.values[index].native() != nullptr; })) {
     for (size_t i = 0; i < rows.size(); ++i) {
       const Cell::Native* native = rows[i].values[index].native();
       values.SetValue(i, native != nullptr ? NativeValue(*native) : Value(type));
@@ -90,8 +96,10 @@ void DecodeColumn(std::span<const InlinedRow> rows, size_t index, Vector& values
     const std::string& bytes = cell.bytes() != nullptr ? *cell.bytes() : digits;
     if (!is_blob && !Utf8Proc::IsValid(bytes.data(), bytes.size())) {
       Fail(ErrorKind::kCorrupt,
-           "The catalog is damaged: inlined row {} holds text that is not UTF-8. Restore the catalog "
-           "from a backup", rows[i].row_id);
+           "The catalog is damaged: inlined row {} holds text that is not UTF-8. Restore the "
+           "catalog "
+           "from a backup",
+           rows[i].row_id);
     }
     FlatVector::GetData<string_t>(text)[i] = StringVector::AddStringOrBlob(text, bytes);
   }
@@ -103,9 +111,12 @@ void DecodeColumn(std::span<const InlinedRow> rows, size_t index, Vector& values
 }
 
 Cell NativeCell(Value value) {
-  return value.IsNull() ? Cell() : Cell(Cell::Native(std::make_shared<const Value>(std::move(value))));
+  return value.IsNull() ? Cell()
+                        : Cell(Cell::Native(std::make_shared<const Value>(std::move(value))));
 }
 
-const Value& NativeValue(const Cell::Native& native) { return *static_cast<const Value*>(native.get()); }
+const Value& NativeValue(const Cell::Native& native) {
+  return *static_cast<const Value*>(native.get());
+}
 
 }  // namespace lochan::engine

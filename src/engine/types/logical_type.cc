@@ -42,49 +42,68 @@ constexpr auto kPlainTypes = std::to_array<TypePair>({
 
 LogicalType LeafType(const Column& column) {
   switch (column.type.id) {
-    case TypeId::kDecimal: return LogicalType::DECIMAL(column.type.precision, column.type.scale);
-    case TypeId::kJson: return LogicalType::JSON();
-    case TypeId::kVariant: return LogicalType::VARIANT();
-    case TypeId::kGeometry: return LogicalType::GEOMETRY();
-    default: return std::ranges::find(kPlainTypes, column.type.id, &TypePair::first)->second;
+    case TypeId::kDecimal:
+      return LogicalType::DECIMAL(column.type.precision, column.type.scale);
+    case TypeId::kJson:
+      return LogicalType::JSON();
+    case TypeId::kVariant:
+      return LogicalType::VARIANT();
+    case TypeId::kGeometry:
+      return LogicalType::GEOMETRY();
+    default:
+      return std::ranges::find(kPlainTypes, column.type.id, &TypePair::first)->second;
   }
 }
 
 Type TypeOf(const std::string& column, const LogicalType& type) {
   if (type.IsJSONType()) return {TypeId::kJson};
   if (type.id() == LogicalTypeId::VARCHAR && !StringType::GetCollation(type).empty()) {
-    Fail(ErrorKind::kUnsupported, "Collations are not supported in a lake. Take it off column \"{}\"", column);
+    Fail(ErrorKind::kUnsupported,
+         "Collations are not supported in a lake. Take it off column \"{}\"", column);
   }
   if (!type.HasAlias()) {
     switch (type.id()) {
       case LogicalTypeId::DECIMAL:
         return {TypeId::kDecimal, DecimalType::GetWidth(type), DecimalType::GetScale(type)};
-      case LogicalTypeId::LIST: return {TypeId::kList};
-      case LogicalTypeId::STRUCT: return {TypeId::kStruct};
-      case LogicalTypeId::MAP: return {TypeId::kMap};
-      case LogicalTypeId::VARIANT: return {TypeId::kVariant};
-      case LogicalTypeId::GEOMETRY: return {TypeId::kGeometry};
-      default: break;
+      case LogicalTypeId::LIST:
+        return {TypeId::kList};
+      case LogicalTypeId::STRUCT:
+        return {TypeId::kStruct};
+      case LogicalTypeId::MAP:
+        return {TypeId::kMap};
+      case LogicalTypeId::VARIANT:
+        return {TypeId::kVariant};
+      case LogicalTypeId::GEOMETRY:
+        return {TypeId::kGeometry};
+      default:
+        break;
     }
     const auto* plain = std::ranges::find(kPlainTypes, type.id(), &TypePair::second);
     if (plain != kPlainTypes.end()) return {plain->first};
   }
   Fail(ErrorKind::kUnsupported,
        "Column \"{}\" has the unsupported type {}. Cast it to one that DuckLake has: an array to a "
-       "list, an enum to VARCHAR, a union to a struct", column, type.ToString());
+       "list, an enum to VARCHAR, a union to a struct",
+       column, type.ToString());
 }
 
 }  // namespace
 
-LogicalType WithLeaves(const Column& column, const std::function<LogicalType(const Column&)>& leaf) {
+LogicalType WithLeaves(const Column& column,
+                       const std::function<LogicalType(const Column&)>& leaf) {
   if (!column.type.IsNested()) return leaf(column);
   child_list_t<LogicalType> parts;
-  for (const Column& child : column.children) parts.emplace_back(child.name, WithLeaves(child, leaf));
-  if (column.type.id == TypeId::kStruct && !parts.empty()) return LogicalType::STRUCT(std::move(parts));
-  if (column.type.id == TypeId::kList && parts.size() == 1) return LogicalType::LIST(parts[0].second);
-  if (column.type.id == TypeId::kMap && parts.size() == 2) return LogicalType::MAP(parts[0].second, parts[1].second);
+  for (const Column& child : column.children)
+    parts.emplace_back(child.name, WithLeaves(child, leaf));
+  if (column.type.id == TypeId::kStruct && !parts.empty())
+    return LogicalType::STRUCT(std::move(parts));
+  if (column.type.id == TypeId::kList && parts.size() == 1)
+    return LogicalType::LIST(parts[0].second);
+  if (column.type.id == TypeId::kMap && parts.size() == 2)
+    return LogicalType::MAP(parts[0].second, parts[1].second);
   Fail(ErrorKind::kCorrupt,
-       "The catalog is damaged: the {} column \"{}\" has {} fields. Restore the catalog from a backup",
+       "The catalog is damaged: the {} column \"{}\" has {} fields. Restore the catalog from a "
+       "backup",
        ToString(column.type), column.name, parts.size());
 }
 
@@ -116,6 +135,8 @@ Column MakeColumn(std::string name, const LogicalType& type, FieldId& next) {
 
 Column RowIdColumn() { return {kRowIdField, "_ducklake_internal_row_id", {TypeId::kInt64}}; }
 
-Column SnapshotIdColumn() { return {kSnapshotIdField, "_ducklake_internal_snapshot_id", {TypeId::kInt64}}; }
+Column SnapshotIdColumn() {
+  return {kSnapshotIdField, "_ducklake_internal_snapshot_id", {TypeId::kInt64}};
+}
 
 }  // namespace lochan::engine

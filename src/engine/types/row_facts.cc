@@ -87,11 +87,11 @@ void RowFacts::AddLeaf(const Column& field, const Slice& slice) {
   if (!survives) precautions_.as_text.insert(field.id);
 }
 
-void RowFacts::AddFields(const Column& parent, Vector& values, const RecursiveUnifiedVectorFormat& format,
-                         const Slice& slice) {
+void RowFacts::AddFields(const Column& parent, Vector& values,
+                         const RecursiveUnifiedVectorFormat& format, const Slice& slice) {
   for (size_t i = 0; i < parent.children.size(); ++i) {
-    AddField(parent.children[i],
-             {*StructVector::GetEntries(values)[i], format.children[i], slice.rows, slice.count, slice.outer_nulls});
+    AddField(parent.children[i], {*StructVector::GetEntries(values)[i], format.children[i],
+                                  slice.rows, slice.count, slice.outer_nulls});
   }
 }
 
@@ -100,21 +100,36 @@ void RowFacts::AddField(const Column& field, const Slice& slice) {
   if (field.type.id == TypeId::kTimeTz) return AddLeaf<dtime_tz_t>(field, slice);
   switch (slice.values.GetType().InternalType()) {
     case PhysicalType::BOOL:
-    case PhysicalType::INT8: return AddLeaf<int8_t>(field, slice);
-    case PhysicalType::INT16: return AddLeaf<int16_t>(field, slice);
-    case PhysicalType::INT32: return AddLeaf<int32_t>(field, slice);
-    case PhysicalType::INT64: return AddLeaf<int64_t>(field, slice);
-    case PhysicalType::INT128: return AddLeaf<hugeint_t>(field, slice);
-    case PhysicalType::UINT8: return AddLeaf<uint8_t>(field, slice);
-    case PhysicalType::UINT16: return AddLeaf<uint16_t>(field, slice);
-    case PhysicalType::UINT32: return AddLeaf<uint32_t>(field, slice);
-    case PhysicalType::UINT64: return AddLeaf<uint64_t>(field, slice);
-    case PhysicalType::UINT128: return AddLeaf<uhugeint_t>(field, slice);
-    case PhysicalType::FLOAT: return AddLeaf<float>(field, slice);
-    case PhysicalType::DOUBLE: return AddLeaf<double>(field, slice);
-    case PhysicalType::INTERVAL: return AddLeaf<interval_t>(field, slice);
-    case PhysicalType::VARCHAR: return AddLeaf<string_t>(field, slice);
-    default: break;
+    case PhysicalType::INT8:
+      return AddLeaf<int8_t>(field, slice);
+    case PhysicalType::INT16:
+      return AddLeaf<int16_t>(field, slice);
+    case PhysicalType::INT32:
+      return AddLeaf<int32_t>(field, slice);
+    case PhysicalType::INT64:
+      return AddLeaf<int64_t>(field, slice);
+    case PhysicalType::INT128:
+      return AddLeaf<hugeint_t>(field, slice);
+    case PhysicalType::UINT8:
+      return AddLeaf<uint8_t>(field, slice);
+    case PhysicalType::UINT16:
+      return AddLeaf<uint16_t>(field, slice);
+    case PhysicalType::UINT32:
+      return AddLeaf<uint32_t>(field, slice);
+    case PhysicalType::UINT64:
+      return AddLeaf<uint64_t>(field, slice);
+    case PhysicalType::UINT128:
+      return AddLeaf<uhugeint_t>(field, slice);
+    case PhysicalType::FLOAT:
+      return AddLeaf<float>(field, slice);
+    case PhysicalType::DOUBLE:
+      return AddLeaf<double>(field, slice);
+    case PhysicalType::INTERVAL:
+      return AddLeaf<interval_t>(field, slice);
+    case PhysicalType::VARCHAR:
+      return AddLeaf<string_t>(field, slice);
+    default:
+      break;
   }
 
   const UnifiedVectorFormat& format = slice.format.unified;
@@ -133,8 +148,11 @@ void RowFacts::AddField(const Column& field, const Slice& slice) {
     }
   }
   const SelectionVector rows(inner.data());
-  if (is_struct) return AddFields(field, slice.values, slice.format, {slice.values, slice.format, rows, inner.size(), nulls});
-  const Slice elements{ListVector::GetEntry(slice.values), slice.format.children[0], rows, inner.size(), nulls};
+  if (is_struct)
+    return AddFields(field, slice.values, slice.format,
+                     {slice.values, slice.format, rows, inner.size(), nulls});
+  const Slice elements{ListVector::GetEntry(slice.values), slice.format.children[0], rows,
+                       inner.size(), nulls};
   if (field.type.id == TypeId::kList) return AddField(field.children[0], elements);
   AddFields(field, elements.values, elements.format, elements);
 }
@@ -144,7 +162,8 @@ void RowFacts::Add(const Columns& columns, DataChunk& rows) {
     if (columns[i].id == kRowIdField || columns[i].id == kSnapshotIdField) continue;
     RecursiveUnifiedVectorFormat format;
     Vector::RecursiveToUnifiedFormat(rows.data[i], rows.size(), format);
-    AddField(columns[i], {rows.data[i], format, *FlatVector::IncrementalSelectionVector(), rows.size()});
+    AddField(columns[i],
+             {rows.data[i], format, *FlatVector::IncrementalSelectionVector(), rows.size()});
   }
 }
 
@@ -165,7 +184,10 @@ StatsByField RowFacts::Stats(const Columns& columns) const {
     const auto found = leaves_.find(field.id);
     if (found == leaves_.end()) return;
     const Leaf& leaf = found->second;
-    ColumnStats stats{.value_count = leaf.values, .null_count = leaf.nulls, .min = StatsText(leaf.min), .max = StatsText(leaf.max)};
+    ColumnStats stats{.value_count = leaf.values,
+                      .null_count = leaf.nulls,
+                      .min = StatsText(leaf.min),
+                      .max = StatsText(leaf.max)};
     if (field.type.IsFloat()) stats.contains_nan = leaf.has_nan;
     MakeStorable(field.type, stats);
     all.emplace(field.id, std::move(stats));
@@ -176,10 +198,14 @@ StatsByField RowFacts::Stats(const Columns& columns) const {
 std::optional<std::string> StatsText(const Value& value) {
   if (value.IsNull()) return std::nullopt;
   switch (value.type().id()) {
-    case LogicalTypeId::BOOLEAN: return BooleanValue::Get(value) ? "1" : "0";
-    case LogicalTypeId::BLOB: return ToHex(StringValue::Get(value));
-    case LogicalTypeId::VARCHAR: return StringValue::Get(value);
-    default: break;
+    case LogicalTypeId::BOOLEAN:
+      return BooleanValue::Get(value) ? "1" : "0";
+    case LogicalTypeId::BLOB:
+      return ToHex(StringValue::Get(value));
+    case LogicalTypeId::VARCHAR:
+      return StringValue::Get(value);
+    default:
+      break;
   }
   try {
     return value.ToString();

@@ -44,7 +44,8 @@ class RowFacts {
   struct Slice;
 
   void AddField(const Column& field, const Slice& slice);
-  void AddFields(const Column& parent, Vector& values, const RecursiveUnifiedVectorFormat& format, const Slice& slice);
+  void AddFields(const Column& parent, Vector& values, const RecursiveUnifiedVectorFormat& format,
+                 const Slice& slice);
   template <typename T>
   void AddLeaf(const Column& field, const Slice& slice);
 

@@ -28,13 +28,16 @@ std::vector<NewFile> WriteInlinedRows(const Destination& destination, const Inli
   chunk.Initialize(destination.context, ToLogicalTypes(columns));
   RowSink sink(destination, std::move(columns), {});
   RowSink::Feed feed;
-  for (std::span<const InlinedRow> rest = batch.rows; !rest.empty(); rest = rest.subspan(chunk.size())) {
+  for (std::span<const InlinedRow> rest = batch.rows; !rest.empty();
+       rest = rest.subspan(chunk.size())) {
     const auto rows = rest.first(std::min<size_t>(rest.size(), STANDARD_VECTOR_SIZE));
     chunk.Reset();
     chunk.SetCardinality(rows.size());
     for (size_t i = 0; i < width; ++i) DecodeColumn(rows, i, chunk.data[i]);
-    std::ranges::transform(rows, FlatVector::GetData<int64_t>(chunk.data[width]), &InlinedRow::row_id);
-    std::ranges::transform(rows, FlatVector::GetData<int64_t>(chunk.data[width + 1]), &SnapshotId::value, BeginOf);
+    std::ranges::transform(rows, FlatVector::GetData<int64_t>(chunk.data[width]),
+                           &InlinedRow::row_id);
+    std::ranges::transform(rows, FlatVector::GetData<int64_t>(chunk.data[width + 1]),
+                           &SnapshotId::value, BeginOf);
     sink.Append(feed, chunk, {});
   }
   sink.HandOver(feed, {});
@@ -44,7 +47,9 @@ std::vector<NewFile> WriteInlinedRows(const Destination& destination, const Inli
 class Flush {
  public:
   Flush(LakeTransaction& transaction, const Table& table)
-      : transaction_(transaction), table_(table), destination_(transaction.DestinationOf(table, transaction.client())) {}
+      : transaction_(transaction),
+        table_(table),
+        destination_(transaction.DestinationOf(table, transaction.client())) {}
 
   void MoveRows(const InlinedRows& batch) {
     std::span<const InlinedRow> rest = batch.rows;
@@ -78,7 +83,8 @@ class Flush {
   void Apply(TableChanges& changes, std::vector<std::string> tables) {
     for (FlushedFile& flushed : files_) {
       const FileId id = flushed.file.data.id;
-      if (auto positions = OwnDeletes(flushed, changes); !positions.empty()) changes.deleted_positions[id].Add(std::move(positions));
+      if (auto positions = OwnDeletes(flushed, changes); !positions.empty())
+        changes.deleted_positions[id].Add(std::move(positions));
       changes.AddFile(std::move(flushed.file), id);
     }
     changes.deleted_committed_rows.clear();
@@ -87,10 +93,13 @@ class Flush {
   }
 
  private:
-  void Fold(const DataFile& data, std::span<const Deletion> deletions, std::vector<DeleteFile> replaces) {
+  void Fold(const DataFile& data, std::span<const Deletion> deletions,
+            std::vector<DeleteFile> replaces) {
     DeleteFile file = WriteDeleteFile(destination_, data, deletions, /*dated=*/true);
     file.id = transaction_.NewFileId();
     file.end_snapshot = data.end_snapshot;
+    if (data.id.IsProvisional() && file.partial_max == file.begin_snapshot)
+      file.partial_max.reset();
     folded_.emplace(data.id, FoldedDeletions{std::move(file), std::move(replaces)});
   }
 
@@ -118,7 +127,8 @@ class Flush {
 int64_t FlushInlined(LakeTransaction& transaction, const Table& table) {
   if (table.id.IsProvisional() || transaction.HasFlushed(table)) return 0;
   const InlinedHistory history = Guard([&] {
-    return LoadInlinedHistory(transaction.catalog().lake().pool(), table.id, transaction.snapshot().id, PatienceOf(transaction.client()));
+    return LoadInlinedHistory(transaction.catalog().lake().pool(), table.id,
+                              transaction.snapshot().id, PatienceOf(transaction.client()));
   });
   if (history.rows.empty() && history.files.empty()) return 0;
   Flush flush(transaction, table);

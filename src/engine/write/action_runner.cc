@@ -40,31 +40,40 @@ void ActionRunner::KeepCase(DataChunk& rows, MergeActionCondition when) const {
   idx_t count = 0;
   for (idx_t i = 0; i < rows.size(); ++i) {
     MergeActionCondition actual = MergeActionCondition::WHEN_MATCHED;
-    if (!source.validity.RowIsValid(source.sel->get_index(i))) actual = MergeActionCondition::WHEN_NOT_MATCHED_BY_SOURCE;
-    if (!target.validity.RowIsValid(target.sel->get_index(i))) actual = MergeActionCondition::WHEN_NOT_MATCHED_BY_TARGET;
+    if (!source.validity.RowIsValid(source.sel->get_index(i)))
+      actual = MergeActionCondition::WHEN_NOT_MATCHED_BY_SOURCE;
+    if (!target.validity.RowIsValid(target.sel->get_index(i)))
+      actual = MergeActionCondition::WHEN_NOT_MATCHED_BY_TARGET;
     if (actual == when) kept.set_index(count++, i);
   }
   if (count < rows.size()) rows.Slice(kept, count);
 }
 
-void ActionRunner::Carry(Step& step, TableWriter& writer, TableWriter::Feeds& feeds, DataChunk& rows) const {
+void ActionRunner::Carry(Step& step, TableWriter& writer, TableWriter::Feeds& feeds,
+                         DataChunk& rows) const {
   const MergeActionType type = step.action->type;
-  if (rows.size() > 0 && (type == MergeActionType::MERGE_UPDATE || type == MergeActionType::MERGE_DELETE)) writer.Claim(rows);
+  if (rows.size() > 0 &&
+      (type == MergeActionType::MERGE_UPDATE || type == MergeActionType::MERGE_DELETE))
+    writer.Claim(rows);
   if (rows.size() == 0) return;
   if (step.values) {
     step.result.Reset();
     step.values->Execute(rows, step.result);
   }
   switch (type) {
-    case MergeActionType::MERGE_INSERT: return writer.Insert(feeds, step.result);
-    case MergeActionType::MERGE_DELETE: return writer.Delete(rows);
+    case MergeActionType::MERGE_INSERT:
+      return writer.Insert(feeds, step.result);
+    case MergeActionType::MERGE_DELETE:
+      return writer.Delete(rows);
     case MergeActionType::MERGE_UPDATE: {
       Vector& row_ids = rows.data[plan_.address.back()];
       row_ids.Flatten(rows.size());
       return writer.Update(feeds, step.result, row_ids);
     }
-    case MergeActionType::MERGE_ERROR: ThrowMergeError(*step.action, step.result);
-    default: return;
+    case MergeActionType::MERGE_ERROR:
+      ThrowMergeError(*step.action, step.result);
+    default:
+      return;
   }
 }
 
@@ -81,7 +90,8 @@ void ActionRunner::Run(TableWriter& writer, TableWriter::Feeds& feeds, DataChunk
       }
       SelectionVector chosen(rest.size());
       SelectionVector others(rest.size());
-      const idx_t count = step.condition->SelectExpression(rest, chosen, others, nullptr, rest.size());
+      const idx_t count =
+          step.condition->SelectExpression(rest, chosen, others, nullptr, rest.size());
       DataChunk rows;
       ReferTo(rest, rows);
       rows.Slice(chosen, count);

@@ -11,8 +11,11 @@ std::shared_ptr<ParquetOutput> FileSeries::FileFor(const RowFacts& facts) {
   // Precautions carry over from file to file, so that mixed rows cannot make a file of each group.
   Precautions needed = facts.precautions();
   if (newest_) needed.Add(newest_->precautions());
-  if (!newest_ || needed != newest_->precautions() || newest_->bytes_written() >= destination_.options.file_bytes) {
-    newest_ = std::make_shared<ParquetOutput>(destination_, DataFilePath(NewUuid(destination_.files.environment())), columns_, std::move(needed));
+  if (!newest_ || needed != newest_->precautions() ||
+      newest_->bytes_written() >= destination_.options.file_bytes) {
+    newest_ = std::make_shared<ParquetOutput>(
+        destination_, DataFilePath(NewUuid(destination_.files.environment())), columns_,
+        std::move(needed));
   }
   return newest_;
 }

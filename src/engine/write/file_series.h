@@ -24,7 +24,8 @@ struct RowBuffer {
 class FileSeries {
  public:
   // Both arguments must outlive it.
-  FileSeries(const Destination& destination, const Columns& columns) : destination_(destination), columns_(columns) {}
+  FileSeries(const Destination& destination, const Columns& columns)
+      : destination_(destination), columns_(columns) {}
 
   void Add(RowBuffer group);
   // Returns when no group is waiting, though others may still be writing some.

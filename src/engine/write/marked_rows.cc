@@ -20,9 +20,11 @@ void MarkedRows::Select(DataChunk& rows, std::span<const idx_t> address) {
     for (idx_t row = 0; row < rows.size(); ++row) {
       bool was_marked = false;
       if (sources[row] == kInlinedSource) {
-        was_marked = kMark ? !inlined_row_ids_.insert(row_ids[row]).second : inlined_row_ids_.contains(row_ids[row]);
+        was_marked = kMark ? !inlined_row_ids_.insert(row_ids[row]).second
+                           : inlined_row_ids_.contains(row_ids[row]);
       } else {
-        if (marks == nullptr || sources[row] != sources[row - 1]) marks = &positions_[FileId{sources[row]}];
+        if (marks == nullptr || sources[row] != sources[row - 1])
+          marks = &positions_[FileId{sources[row]}];
         const auto position = static_cast<size_t>(positions[row]);
         if (position >= marks->size()) marks->resize(position + STANDARD_VECTOR_SIZE);
         was_marked = (*marks)[position];
@@ -34,23 +36,31 @@ void MarkedRows::Select(DataChunk& rows, std::span<const idx_t> address) {
   if (count < rows.size()) rows.Slice(selected, count);
 }
 
-void MarkedRows::Mark(DataChunk& rows, std::span<const idx_t> address) { Select<true>(rows, address); }
+void MarkedRows::Mark(DataChunk& rows, std::span<const idx_t> address) {
+  Select<true>(rows, address);
+}
 
-void MarkedRows::KeepMarked(DataChunk& rows, std::span<const idx_t> address) { Select<false>(rows, address); }
+void MarkedRows::KeepMarked(DataChunk& rows, std::span<const idx_t> address) {
+  Select<false>(rows, address);
+}
 
-void MarkedRows::DeleteFrom(TableChanges& changes, const std::function<const TableContents&()>& committed) const {
+void MarkedRows::DeleteFrom(TableChanges& changes,
+                            const std::function<const TableContents&()>& committed) const {
   if (!inlined_row_ids_.empty()) {
     RowSet row_ids;
     row_ids.Add({inlined_row_ids_.begin(), inlined_row_ids_.end()});
     changes.DeleteInlined(row_ids, committed());
   }
+  int64_t total = 0;
   for (const auto& [file, marks] : positions_) {
     std::vector<int64_t> positions;
     for (size_t position = 0; position < marks.size(); ++position) {
       if (marks[position]) positions.push_back(static_cast<int64_t>(position));
     }
+    total += std::ssize(positions);
     changes.deleted_positions[file].Add(std::move(positions));
   }
+  changes.largest_delete = std::max(total, changes.largest_delete.value_or(0));
 }
 
 }  // namespace lochan::engine

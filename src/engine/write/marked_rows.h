@@ -23,7 +23,8 @@ class MarkedRows {
 
   bool HasRowsOf(FileId file) const { return positions_.contains(file); }
   // Deletes the marked rows. `committed` is the table without the transaction's changes.
-  void DeleteFrom(TableChanges& changes, const std::function<const TableContents&()>& committed) const;
+  void DeleteFrom(TableChanges& changes,
+                  const std::function<const TableContents&()>& committed) const;
 
  private:
   template <bool kMark>

@@ -6,8 +6,11 @@
 namespace lochan::engine {
 
 RowSink::RowSink(Destination destination, Columns columns, Inlining inlining)
-    : destination_(std::move(destination)), columns_(std::move(columns)), types_(ToLogicalTypes(columns_)),
-      inlining_(inlining), files_(destination_, columns_) {}
+    : destination_(std::move(destination)),
+      columns_(std::move(columns)),
+      types_(ToLogicalTypes(columns_)),
+      inlining_(inlining),
+      files_(destination_, columns_) {}
 
 bool RowSink::IsFull(const RowBuffer& buffer) const {
   return buffer.rows && (buffer.count() >= destination_.options.row_group_rows ||
@@ -38,7 +41,8 @@ void RowSink::HandOver(Feed& feed, BatchPlace place) {
 }
 
 void RowSink::Release(idx_t through_batch) {
-  while (!early_.empty() && early_.begin()->first <= through_batch) AddToGroup(std::move(early_.extract(early_.begin()).mapped()));
+  while (!early_.empty() && early_.begin()->first <= through_batch)
+    AddToGroup(std::move(early_.extract(early_.begin()).mapped()));
 }
 
 // Pieces are joined and never cut, so a row group has from a half to one and a half of its size.
@@ -46,7 +50,8 @@ void RowSink::AddToGroup(RowBuffer piece) {
   released_rows_ += static_cast<int64_t>(piece.count());
   const bool goes_to_files = released_rows_ > inlining_.limit;
   const idx_t wanted = destination_.options.row_group_rows;
-  if (goes_to_files && group_.rows && group_.count() >= wanted / 2 && group_.count() + piece.count() > wanted) {
+  if (goes_to_files && group_.rows && group_.count() >= wanted / 2 &&
+      group_.count() + piece.count() > wanted) {
     files_.Add(std::exchange(group_, {}));
   }
   group_.facts.Add(piece.facts);
@@ -64,14 +69,17 @@ void RowSink::AddToGroup(RowBuffer piece) {
 std::optional<InlinedRows> RowSink::TryToInline() const {
   if (released_rows_ > inlining_.limit) return std::nullopt;
   const bool has_row_ids = columns_.back().id == kRowIdField;
-  auto columns = std::make_shared<const Columns>(columns_.begin(), columns_.end() - (has_row_ids ? 1 : 0));
+  auto columns =
+      std::make_shared<const Columns>(columns_.begin(), columns_.end() - (has_row_ids ? 1 : 0));
   std::vector<InlinedRow> rows(group_.count(), {.row_id = kFirstProvisionalId});
   std::span<InlinedRow> rest = rows;
   for (DataChunk& chunk : group_.rows->Chunks()) {
     for (size_t i = 0; i < columns->size(); ++i) {
-      if (!EncodeColumn(*inlining_.backend, columns_[i], chunk.data[i], rest.first(chunk.size()))) return std::nullopt;
+      if (!EncodeColumn(*inlining_.backend, columns_[i], chunk.data[i], rest.first(chunk.size())))
+        return std::nullopt;
     }
-    for (idx_t row = 0; has_row_ids && row < chunk.size(); ++row) rest[row].row_id = chunk.data.back().GetValue(row).GetValue<int64_t>();
+    for (idx_t row = 0; has_row_ids && row < chunk.size(); ++row)
+      rest[row].row_id = chunk.data.back().GetValue(row).GetValue<int64_t>();
     rest = rest.subspan(chunk.size());
   }
   return InlinedRows{"", std::move(columns), std::move(rows)};
@@ -86,7 +94,8 @@ RowSink::Stored RowSink::Finish() {
   return {files_.Finish()};
 }
 
-void AddStored(RowSink::Stored stored, TableChanges& changes, const std::function<FileId()>& new_file_id) {
+void AddStored(RowSink::Stored stored, TableChanges& changes,
+               const std::function<FileId()>& new_file_id) {
   for (NewFile& file : stored.files) changes.AddFile(std::move(file), new_file_id());
   if (stored.inlined) changes.AddInlined(*std::move(stored.inlined), stored.inlined_stats);
 }

@@ -66,6 +66,7 @@ class RowSink {
 };
 
 // Makes what a sink has stored a part of the transaction.
-void AddStored(RowSink::Stored stored, TableChanges& changes, const std::function<FileId()>& new_file_id);
+void AddStored(RowSink::Stored stored, TableChanges& changes,
+               const std::function<FileId()>& new_file_id);
 
 }  // namespace lochan::engine

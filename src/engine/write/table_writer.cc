@@ -8,14 +8,20 @@
 
 namespace lochan::engine {
 
-TableWriter::TableWriter(ClientContext& context, const WritePlan& plan, const vector<LogicalType>& result_types)
-    : context_(context), plan_(plan), transaction_(LakeTransaction::Of(context, *plan.catalog)), table_(plan.table),
+TableWriter::TableWriter(ClientContext& context, const WritePlan& plan,
+                         const vector<LogicalType>& result_types)
+    : context_(context),
+      plan_(plan),
+      transaction_(LakeTransaction::Of(context, *plan.catalog)),
+      table_(plan.table),
       returned_(context, result_types) {
   if (plan.new_table) {
-    table_ = std::make_shared<const Table>(DefineTable(transaction_, plan.new_table->schema.name, plan.new_table->Base()));
+    table_ = std::make_shared<const Table>(
+        DefineTable(transaction_, plan.new_table->schema.name, plan.new_table->Base()));
   }
   const Backend& backend = transaction_.catalog().lake().backend();
-  const RowSink::Inlining inlining{&backend, CanInline(backend, table_->columns) ? transaction_.InlineLimit(*table_) : 0};
+  const RowSink::Inlining inlining{
+      &backend, CanInline(backend, table_->columns) ? transaction_.InlineLimit(*table_) : 0};
   const Destination destination = transaction_.DestinationOf(*table_, context);
   fresh_ = std::make_unique<RowSink>(destination, table_->columns, inlining);
   if (plan.address.empty()) return;
@@ -37,7 +43,8 @@ void TableWriter::Return(DataChunk& rows, const char* action) {
 void TableWriter::Accept(DataChunk& rows, const char* action) {
   for (size_t i = 0; i < table_->columns.size(); ++i) {
     if (!table_->columns[i].nullable && VectorOperations::HasNull(rows.data[i], rows.size())) {
-      throw ConstraintException("NOT NULL constraint failed: %s.%s", table_->name, table_->columns[i].name);
+      throw ConstraintException("NOT NULL constraint failed: %s.%s", table_->name,
+                                table_->columns[i].name);
     }
   }
   changed_rows_ += static_cast<int64_t>(rows.size());
@@ -109,11 +116,16 @@ void TableWriter::ReturnDeletedRows() {
 void TableWriter::Finish() {
   RowSink::Stored updated = updated_ ? updated_->Finish() : RowSink::Stored();
   RowSink::Stored fresh = fresh_->Finish();
-  if (plan_.returns_rows && std::ranges::count(plan_.actions, MergeActionType::MERGE_DELETE, &RowAction::type) > 0) ReturnDeletedRows();
-  if (plan_.new_table && !AddTable(transaction_, *table_, plan_.new_table->Base().on_conflict)) return;
+  if (plan_.returns_rows &&
+      std::ranges::count(plan_.actions, MergeActionType::MERGE_DELETE, &RowAction::type) > 0)
+    ReturnDeletedRows();
+  if (plan_.new_table && !AddTable(transaction_, *table_, plan_.new_table->Base().on_conflict))
+    return;
   transaction_.Change(*table_, [&](TableChanges& changes) {
     // An updated row keeps its id, so its old version goes before the new one comes.
-    claimed_.DeleteFrom(changes, [&]() -> const TableContents& { return *transaction_.CommittedContents(*table_); });
+    claimed_.DeleteFrom(changes, [&]() -> const TableContents& {
+      return *transaction_.CommittedContents(*table_);
+    });
     const auto new_file_id = [&] { return transaction_.NewFileId(); };
     AddStored(std::move(updated), changes, new_file_id);
     AddStored(std::move(fresh), changes, new_file_id);

@@ -24,9 +24,11 @@ class TableWriter {
   };
 
   // `result_types` is what RETURNING gives.
-  TableWriter(ClientContext& context, const WritePlan& plan, const vector<LogicalType>& result_types);
+  TableWriter(ClientContext& context, const WritePlan& plan,
+              const vector<LogicalType>& result_types);
 
-  // A row that a statement meets twice is changed the first time. This leaves the others in `input`.
+  // A row that a statement meets twice is changed the first time. This leaves the others in
+  // `input`.
   void Claim(DataChunk& input) { claimed_.Mark(input, plan_.address); }
   void Delete(DataChunk& claimed_input);
   void Insert(Feeds& feeds, DataChunk& rows);

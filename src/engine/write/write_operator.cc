@@ -6,7 +6,8 @@ namespace lochan::engine {
 namespace {
 
 struct SharedWriteState final : public GlobalSinkState {
-  SharedWriteState(ClientContext& context, const WritePlan& plan, const vector<LogicalType>& types) : writer(context, plan, types) {}
+  SharedWriteState(ClientContext& context, const WritePlan& plan, const vector<LogicalType>& types)
+      : writer(context, plan, types) {}
 
   TableWriter writer;
   ColumnDataScanState returning;
@@ -17,7 +18,8 @@ struct ThreadWriteState final : public LocalSinkState {
 
   TableWriter::Feeds& CurrentFeeds() {
     if (partition_info.batch_index.IsValid()) {
-      feeds.place = {partition_info.batch_index.GetIndex(), partition_info.min_batch_index.GetIndex()};
+      feeds.place = {partition_info.batch_index.GetIndex(),
+                     partition_info.min_batch_index.GetIndex()};
     }
     return feeds;
   }
@@ -37,7 +39,8 @@ InsertionOrderPreservingMap<string> WriteOperator::ParamsToString() const {
 }
 
 OperatorPartitionInfo WriteOperator::RequiredPartitionInfo() const {
-  return plan_.order == WritePlan::Order::kByBatch ? OperatorPartitionInfo::BatchIndex() : OperatorPartitionInfo::NoPartitionInfo();
+  return plan_.order == WritePlan::Order::kByBatch ? OperatorPartitionInfo::BatchIndex()
+                                                   : OperatorPartitionInfo::NoPartitionInfo();
 }
 
 unique_ptr<GlobalSinkState> WriteOperator::GetGlobalSinkState(ClientContext& context) const {
@@ -48,33 +51,41 @@ unique_ptr<LocalSinkState> WriteOperator::GetLocalSinkState(ExecutionContext& co
   return make_uniq<ThreadWriteState>(context.client, plan_);
 }
 
-SinkResultType WriteOperator::Sink(ExecutionContext& /*context*/, DataChunk& chunk, OperatorSinkInput& input) const {
+SinkResultType WriteOperator::Sink(ExecutionContext& /*context*/, DataChunk& chunk,
+                                   OperatorSinkInput& input) const {
   auto& own = input.local_state.Cast<ThreadWriteState>();
   own.runner.Run(WriterOf(input.global_state), own.CurrentFeeds(), chunk);
   return SinkResultType::NEED_MORE_INPUT;
 }
 
-SinkNextBatchType WriteOperator::NextBatch(ExecutionContext& /*context*/, OperatorSinkNextBatchInput& input) const {
+SinkNextBatchType WriteOperator::NextBatch(ExecutionContext& /*context*/,
+                                           OperatorSinkNextBatchInput& input) const {
   WriterOf(input.global_state).HandOver(input.local_state.Cast<ThreadWriteState>().CurrentFeeds());
   return SinkNextBatchType::READY;
 }
 
-SinkCombineResultType WriteOperator::Combine(ExecutionContext& /*context*/, OperatorSinkCombineInput& input) const {
+SinkCombineResultType WriteOperator::Combine(ExecutionContext& /*context*/,
+                                             OperatorSinkCombineInput& input) const {
   WriterOf(input.global_state).HandOver(input.local_state.Cast<ThreadWriteState>().CurrentFeeds());
   return SinkCombineResultType::FINISHED;
 }
 
-SinkFinalizeType WriteOperator::Finalize(Pipeline& /*pipeline*/, Event& /*event*/, ClientContext& /*context*/, OperatorSinkFinalizeInput& input) const {
+SinkFinalizeType WriteOperator::Finalize(Pipeline& /*pipeline*/, Event& /*event*/,
+                                         ClientContext& /*context*/,
+                                         OperatorSinkFinalizeInput& input) const {
   auto& shared = input.global_state.Cast<SharedWriteState>();
   shared.writer.Finish();
   shared.writer.returned().InitializeScan(shared.returning);
   return SinkFinalizeType::READY;
 }
 
-SourceResultType WriteOperator::GetDataInternal(ExecutionContext& /*context*/, DataChunk& chunk, OperatorSourceInput& /*input*/) const {
+SourceResultType WriteOperator::GetDataInternal(ExecutionContext& /*context*/, DataChunk& chunk,
+                                                OperatorSourceInput& /*input*/) const {
   auto& shared = sink_state->Cast<SharedWriteState>();
   if (plan_.returns_rows) {
-    return shared.writer.returned().Scan(shared.returning, chunk) ? SourceResultType::HAVE_MORE_OUTPUT : SourceResultType::FINISHED;
+    return shared.writer.returned().Scan(shared.returning, chunk)
+               ? SourceResultType::HAVE_MORE_OUTPUT
+               : SourceResultType::FINISHED;
   }
   chunk.SetCardinality(1);
   chunk.SetValue(0, 0, Value::BIGINT(shared.writer.changed_rows()));
