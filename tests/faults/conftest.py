@@ -1,8 +1,5 @@
-import functools
-
 import pytest
 
-from tests.support.text_rows import fetch
 from tools.dev import hosts
 
 
@@ -16,4 +13,5 @@ def connection(lake):
 
 @pytest.fixture
 def run(connection):
-    return functools.partial(fetch, connection)
+    # Not text_rows.fetch, which plans a query under Python's lock, and so would stop the relay.
+    return lambda sql: connection.execute(sql).fetchall()

@@ -28,7 +28,7 @@ def test_an_idle_connection_is_reopened_unnoticed(run, relay):
     for sql in (COUNT, INSERT, "BEGIN", INSERT, COUNT, "COMMIT"):
         relay.drop_connections()
         run(sql)
-    assert run(COUNT) == [["300"]]
+    assert run(COUNT) == [(300,)]
 
 
 def test_so_is_one_that_the_server_ended(run, postgres_database):
@@ -40,7 +40,7 @@ def test_so_is_one_that_the_server_ended(run, postgres_database):
         )
         assert "t" in ended
         run(sql)
-    assert run(COUNT) == [["200"]]
+    assert run(COUNT) == [(200,)]
 
 
 def test_an_outage_is_reported_and_then_forgotten(run, relay, lake):
@@ -52,8 +52,8 @@ def test_an_outage_is_reported_and_then_forgotten(run, relay, lake):
             run(sql)
         assert "password=" not in str(failure.value)
     relay.refusing = False
-    assert run(COUNT) == [["100"]]
-    assert lake.files_on_disk() == lake.files_in_catalog(run)
+    assert run(COUNT) == [(100,)]
+    assert lake.files_on_disk() == lake.files_in_catalog()
 
 
 def test_a_silent_catalog_times_out(run, relay):
@@ -63,7 +63,7 @@ def test_a_silent_catalog_times_out(run, relay):
         run(COUNT)
     relay.silent = False
     run("RESET lochan_catalog_timeout_ms")
-    assert run(COUNT) == [["100"]]
+    assert run(COUNT) == [(100,)]
 
 
 def test_waiting_for_a_silent_catalog_can_be_cancelled(connection, run, relay):
@@ -74,7 +74,7 @@ def test_waiting_for_a_silent_catalog_can_be_cancelled(connection, run, relay):
         connection.interrupt()
     assert isinstance(query.exception(), duckdb.InterruptException)
     relay.silent = False
-    assert run(COUNT) == [["100"]]
+    assert run(COUNT) == [(100,)]
 
 
 @pytest.mark.parametrize("landed", [True, False])
@@ -82,8 +82,8 @@ def test_a_commit_whose_reply_is_lost_applies_once(run, relay, lake, landed):
     relay.break_next_commit(after_it_lands=landed)
     run(INSERT)
     assert relay.faults == 1
-    assert run(COUNT) == [["200"]]
-    assert lake.files_on_disk() == lake.files_in_catalog(run)
+    assert run(COUNT) == [(200,)]
+    assert lake.files_on_disk() == lake.files_in_catalog()
 
 
 @pytest.mark.parametrize("landed", [True, False])
@@ -94,4 +94,4 @@ def test_when_the_catalog_cannot_be_asked_the_files_are_kept(run, relay, lake, l
         run(INSERT)
     relay.refusing = False
     assert len(lake.files_on_disk()) == 2
-    assert run("SELECT sum(n) FROM t") == [["9900" if landed else "4950"]]
+    assert run("SELECT sum(n) FROM t") == [(9900 if landed else 4950,)]

@@ -23,10 +23,10 @@ def test_readers_go_on_and_a_writer_times_out(lake, run, holder):
     run("SET lochan_catalog_timeout_ms = 200")
     with pytest.raises(duckdb.Error, match=r"Timed out.*unlock.*lochan_catalog_timeout_ms"):
         run(INSERT)
-    assert run("SELECT count(*) FROM t") == [["100"]]
+    assert run("SELECT count(*) FROM t") == [(100,)]
     assert len(lake.files_on_disk()) == 1
     holder.rollback()
-    assert run(INSERT) == [["100"]]
+    assert run(INSERT) == [(100,)]
 
 
 def test_a_waiting_commit_can_be_cancelled(lake, connection, run, holder):
@@ -41,5 +41,5 @@ def test_a_waiting_commit_can_be_cancelled(lake, connection, run, holder):
     holder.rollback()
     with contextlib.suppress(duckdb.TransactionException):  # If the COMMIT never started.
         run("ROLLBACK")
-    assert run("SELECT count(*) FROM t") == [["100"]]
+    assert run("SELECT count(*) FROM t") == [(100,)]
     assert len(lake.files_on_disk()) == 1

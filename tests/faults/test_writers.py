@@ -73,7 +73,7 @@ def test_every_insert_lands_once(lake, writers):
     snapshots = reader.run("SELECT snapshot_id FROM lake.snapshots() ORDER BY ALL")
     assert snapshots == [[str(n)] for n in range(2 + WRITERS * COMMITS)]
     assert len(lake.files_on_disk()) == WRITERS * COMMITS // 2
-    assert lake.files_on_disk() == lake.files_in_catalog(reader.run)
+    assert lake.files_on_disk() == lake.files_in_catalog()
 
 
 def test_killed_writers_lose_nothing_acknowledged_and_block_nobody(writers):
@@ -105,8 +105,8 @@ def test_a_commit_that_lost_a_race_keeps_its_files(lake, writers):
 
     assert quick.run("SELECT count(DISTINCT n), count(DISTINCT rowid) FROM t") == [["200", "200"]]
     assert file.stat().st_mtime_ns == written
-    assert file.name in lake.files_in_catalog(quick.run)
-    assert lake.files_on_disk() == lake.files_in_catalog(quick.run)
+    assert file.name in lake.files_in_catalog()
+    assert lake.files_on_disk() == lake.files_in_catalog()
 
 
 def test_one_name_goes_to_one_table(lake, writers):
@@ -117,7 +117,7 @@ def test_one_name_goes_to_one_table(lake, writers):
 
     for n in range(WRITERS):
         assert writers[0].run(f"SELECT n, count(*) FROM own{n} GROUP BY n") == [[str(n), "100"]]
-    assert lake.files_on_disk() == lake.files_in_catalog(writers[0].run)
+    assert lake.files_on_disk() == lake.files_in_catalog()
 
 
 @pytest.mark.parametrize("rows_each", [2, 100], ids=["inlined", "in a file"])
@@ -127,7 +127,7 @@ def test_deletes_of_different_rows_all_land(lake, writers, rows_each):
     assert all_at_once(writers, "COMMIT") == 0
     left = writers[0].run("SELECT min(n), count(*) FROM t")
     assert left == [[str(WRITERS * rows_each), str(rows_each)]]
-    assert lake.files_on_disk() == lake.files_in_catalog(writers[0].run)
+    assert lake.files_on_disk() == lake.files_in_catalog()
 
 
 def test_transfers_between_tables_are_atomic_and_none_is_lost(writers):

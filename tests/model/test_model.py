@@ -37,7 +37,7 @@ def test_a_lake_behaves_like_plain_tables(lake, seed):
         run = functools.partial(fetch, connection)
         reattach = f"{lake.detach_sql}; {lake.attach_sql}"
         exercise(Model(f"{lake.kind} {seed}"), run, reattach=lambda: run(reattach))
-        assert lake.files_on_disk() == lake.files_in_catalog(run)
+    assert lake.files_on_disk() == lake.files_in_catalog()
 
 
 @pytest.mark.parametrize("lake", ["sqlite"], indirect=True)

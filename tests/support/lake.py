@@ -26,19 +26,19 @@ class Lake:
     def files_on_disk(self):
         return sorted(path.name for path in self.data_path.rglob("*") if path.is_file())
 
-    def edit_catalog(self, sql):
-        """Runs `sql` in the catalog's own database, behind the lake's back."""
-        place = self.catalog.partition(":")[2]
-        if self.kind == "postgres":
-            postgres.psql(place, sql)
-        else:
-            connect = sqlite3.connect if self.kind == "sqlite" else duckdb.connect
-            with closing(connect(place)) as database:
-                database.execute(sql)
-                database.commit()
-
-    def files_in_catalog(self, run):
+    def files_in_catalog(self):
         """Those of any snapshot, and those that wait to be cleaned up."""
         tables = ("data_file", "delete_file", "files_scheduled_for_deletion")
-        selects = [f"SELECT path FROM __ducklake_metadata_lake.ducklake_{name}" for name in tables]
-        return sorted(Path(path).name for (path,) in run(" UNION ALL ".join(selects)))
+        selects = [f"SELECT path FROM ducklake_{name}" for name in tables]
+        return sorted(Path(path).name for path in self.in_catalog(" UNION ALL ".join(selects)))
+
+    def in_catalog(self, sql):
+        """Runs `sql` in the catalog's own database, and returns the values of its one column."""
+        place = self.catalog.partition(":")[2]
+        if self.kind == "postgres":
+            return postgres.psql(place, sql).splitlines()
+        connect = sqlite3.connect if self.kind == "sqlite" else duckdb.connect
+        with closing(connect(place)) as database:
+            values = [value for (value,) in database.execute(sql).fetchall()]
+            database.commit()
+            return values
