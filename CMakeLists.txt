@@ -29,9 +29,7 @@ target_link_libraries(lochan_catalog
 
 lochan_room(engine STATIC EXCEPT embed)
 target_link_libraries(lochan_engine PUBLIC lochan_catalog PRIVATE duckdb)
-if(EXISTS ${PROJECT_SOURCE_DIR}/src/engine/pch.h AND NOT LOCHAN_UNITY)
-  target_precompile_headers(lochan_engine PRIVATE src/engine/pch.h)
-endif()
+target_precompile_headers(lochan_engine PRIVATE src/engine/pch.h)
 
 # Apart from the rest of the engine, since the extension has no use for it, and since it speaks in
 # the public API's types, whose names core has too.

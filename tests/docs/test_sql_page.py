@@ -1,0 +1,23 @@
+"""The examples in docs/sql.md run, and give what the page says."""
+
+import re
+
+from tests.support.text_rows import fetch
+from tools.dev import hosts
+from tools.dev.workspace import ROOT
+
+EXAMPLE = re.compile(r"^```sql\n(.*?)^```", re.DOTALL | re.MULTILINE)
+STATEMENT = re.compile(r"(.*?);\n((?:-- gives: .*?\n)*)", re.DOTALL)
+
+
+def test_examples(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    connection = hosts.connect_lochan()
+    script = "".join(EXAMPLE.findall((ROOT / "docs/sql.md").read_text()))
+    checked = 0
+    for sql, gives in STATEMENT.findall(script):
+        rows = [", ".join(row) for row in fetch(connection, sql)]
+        if gives:
+            assert rows == re.findall(r"-- gives: (.*)", gives), sql
+            checked += len(rows)
+    assert checked == script.count("-- gives:") > 0
