@@ -122,7 +122,9 @@ InlinedHistory LoadInlinedHistoryOnce(ConnectionPool& pool, ObjectId table, Snap
   Session session(pool, Session::Mode::kRead, patience);
   const std::string deletes = InlinedDeleteTableName(table);
   const auto found = session.Run({SelectInlinedTables(table), pool.backend().FindTable(deletes)});
-  const auto tables = ReadInlinedTables(found[0]);
+  auto tables = ReadInlinedTables(found[0]);
+  // A flush drops all but the last of these, and the last as of `snapshot` may hold later rows.
+  std::erase_if(tables, [&](const InlinedTable& inlined) { return inlined.columns_at > snapshot; });
   const bool has_deletions = !found[1].empty();
 
   Statements statements;

@@ -32,7 +32,7 @@ struct InlinedHistory {
     std::vector<Deletion> inlined;
   };
 
-  std::vector<std::string> tables;
+  std::vector<std::string> tables;  // Oldest first, without those begun after the snapshot.
   std::vector<std::shared_ptr<const InlinedRows>> rows;
   std::vector<FileDeletions> files;
 };
