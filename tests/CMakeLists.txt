@@ -18,4 +18,6 @@ endfunction()
 
 lochan_test(core lochan_core)
 lochan_test(catalog lochan_engine duckdb PostgreSQL::PostgreSQL SQLite3::SQLite3)
+# Alone, so that the rest is compiled without DuckDB's headers.
+set_source_files_properties(catalog/scratch_duckdb.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 lochan_test(api lochan_api)
