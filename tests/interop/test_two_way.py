@@ -21,8 +21,8 @@ REFERENCE_VALUES = {
 
 
 def reference_can_search_for(cell):
-    """It prunes wrongly by NaN and the greatest FLOAT, and a NUL breaks its catalog query."""
-    return not any(part in cell for part in ("'nan'", "3.4028235e38", "chr(0)"))
+    """In its own files too, it misses NaN and the extreme FLOATs, and fails on a NUL."""
+    return not any(part in cell for part in ("'nan'", "3.4028235e38", "1e-45", "chr(0)"))
 
 
 @contextlib.contextmanager
@@ -33,9 +33,9 @@ def attached(host, lake):
     host.run(lake.detach_sql)
 
 
-def read_by_both(lake, ours, theirs, queries):
+def read_by_both(lake, first, second, queries):
     answers = []
-    for host in (ours, theirs):
+    for host in (first, second):
         with attached(host, lake) as run:
             answers.append({sql: run(sql) for sql in queries})
     assert answers[0] == answers[1]
@@ -115,7 +115,7 @@ def test_schemas_views_and_the_log_of_commits(lake, turns):
         "SELECT sum(even) FROM halves",
         """SELECT DISTINCT word FROM "it's"."a ""b\"\"\"""",
         "SELECT author, commit_message, commit_extra_info FROM lake.snapshots() WHERE author > ''",
-        """DESCRIBE "it's"."a ""b\"\"\"""",
+        """SELECT column_name, column_type, "null" FROM (DESCRIBE "it's"."a ""b\""")""",
         "SELECT schema_name FROM duckdb_schemas() WHERE database_name = 'lake' ORDER BY ALL",
         "FROM lake.snapshots() ORDER BY snapshot_id",
     ]

@@ -8,7 +8,8 @@ from tests.support.values import PRIMITIVE, VALUES
 # Around the number of rows that are inlined, and beyond one of DuckDB's vectors.
 BATCH_SIZES = (1, 1, 3, 10, 11, 40, 40) * 2 + (2500,)
 MOST_TABLES = 3
-COMPARISONS = ("=", "<>", "<", "<=", ">", ">=", "IS DISTINCT FROM")
+# Not IS DISTINCT FROM, which within an OR loses NULLs in DuckDB's own tables too.
+COMPARISONS = ("=", "<>", "<", "<=", ">", ">=")
 
 
 class Statements:
