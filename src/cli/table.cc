@@ -81,6 +81,8 @@ void PrintTable(Result& result) {
   std::vector<TextRow> rows(1);
   for (const auto& column : columns) rows[0].push_back(Printable(column.name));
   while (rows.size() <= kMeasuredRows && result.Next()) rows.push_back(ReadRow(result));
+  // What a CALL returns when it has nothing to say.
+  if (rows.size() == 1 && rows[0] == TextRow{"Success"}) return;
 
   const Layout layout(columns, rows);
   layout.PrintRow(rows[0]);

@@ -99,6 +99,10 @@ def test_only_the_table_format_reports_changes(lochan):
     assert lochan.ok("sql", "lake", "DELETE FROM people; SELECT 7 AS n", "-f", "csv") == "n\n7\n"
 
 
+def test_a_call_with_nothing_to_say_prints_nothing(lochan):
+    assert lochan.ok("sql", "lake", "CALL lake.set_commit_message('me', 'why')") == ""
+
+
 def test_a_script_comes_from_standard_input(lochan):
     script = "\ufeff-- A; B\r\nINSERT INTO people VALUES (4, ';');\r\nFROM people WHERE id = 4;"
     assert lochan.ok("sql", "lake", "-f", "csv", stdin=script.encode()) == "id,name\n4,;\n"
