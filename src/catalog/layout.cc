@@ -102,6 +102,7 @@ constexpr auto kIndexes = std::to_array<TableShape>({
     {"ducklake_data_file", "table_id, data_file_id"},
     {"ducklake_delete_file", "table_id, data_file_id"},
     {"ducklake_file_column_stats", "table_id, column_id, data_file_id"},
+    {"ducklake_file_partition_value", "table_id, data_file_id"},
     {"ducklake_inlined_data_tables", "table_id"},
     {"ducklake_schema_versions", "table_id"},
     {"ducklake_table_column_stats", "table_id, column_id"},

@@ -18,13 +18,14 @@ void CheckUntouched(std::string_view noun, const Edit<T>& edit,
 }
 
 // `rest` is the latest state without the objects that we edit.
-void CheckPlace(std::string_view noun, const Member& member, const Definitions& rest) {
+void CheckPlace(std::string_view noun, const Member& member, bool is_taken,
+                const Definitions& rest) {
   if (!member.schema_id.IsProvisional() && !rest.FindSchema(member.schema_id)) {
     ThrowConflict(std::format(
         "attempting to create {} \"{}\", but another transaction has dropped its schema", noun,
         member.name));
   }
-  if (rest.FindMember(member.schema_id, member.name)) {
+  if (is_taken) {
     ThrowConflict(
         std::format("attempting to create {} \"{}\", but another transaction has taken that name",
                     noun, member.name));
@@ -78,10 +79,15 @@ void CheckDefinitions(const PendingCommit& pending, const Definitions& latest) {
     CheckUntouched("view", edit, latest.FindView(edit.before->id));
     rest.Erase(edit.before->id);
   }
+  for (const auto& edit : edits.macros) {
+    if (!edit.before) continue;
+    CheckUntouched("macro", edit, latest.FindMacro(edit.before->id));
+    rest.Erase(edit.before->id);
+  }
   for (const auto& edit : edits.schemas) {
     if (edit.before) CheckUntouched("schema", edit, latest.FindSchema(edit.before->id));
     if (!edit.after) {
-      if (!rest.Members(edit.before->id).empty()) {
+      if (!rest.Members(edit.before->id).empty() || !rest.Macros(edit.before->id).empty()) {
         ThrowConflict(
             std::format("attempting to drop schema \"{}\", but another transaction has "
                         "created something in it",
@@ -95,11 +101,29 @@ void CheckDefinitions(const PendingCommit& pending, const Definitions& latest) {
                       edit.after->name));
     }
   }
+  const auto is_taken = [&](const Member& member) {
+    return rest.FindMember(member.schema_id, member.name).has_value();
+  };
   for (const auto& edit : edits.tables) {
-    if (edit.after) CheckPlace("table", *edit.after, rest);
+    if (edit.after) CheckPlace("table", *edit.after, is_taken(*edit.after), rest);
   }
   for (const auto& edit : edits.views) {
-    if (edit.after) CheckPlace("view", *edit.after, rest);
+    if (edit.after) CheckPlace("view", *edit.after, is_taken(*edit.after), rest);
+  }
+  for (const auto& [before, macro] : edits.macros) {
+    if (macro)
+      CheckPlace("macro", *macro,
+                 rest.FindMacro(macro->schema_id, macro->name, macro->gives_table) != nullptr,
+                 rest);
+  }
+}
+
+void CheckDroppedTables(const PendingCommit& pending, const ChangeSet& theirs) {
+  for (const auto& edit : Difference(*pending.base, *pending.definitions).tables) {
+    if (edit.after || !theirs.MayHaveAddedRows(edit.before->id)) continue;
+    ThrowConflict(
+        std::format("attempting to drop table \"{}\", but another transaction has inserted into it",
+                    edit.before->name));
   }
 }
 
@@ -121,6 +145,28 @@ void CheckFileDeletes(const Table& table, const RowSet& positions, const FileEnt
                       std::span<const Deletion> theirs) {
   const auto ours_too = [&](const Deletion& row) { return positions.Contains(row.position); };
   if (entry == nullptr || std::ranges::any_of(theirs, ours_too)) ThrowRowConflict(table);
+}
+
+void CheckCompacted(const Table& table, const TableChanges& changes, SnapshotId read_at,
+                    const TableContents& latest) {
+  std::set<FileId> unchanged;
+  for (const auto& entry : latest.files) {
+    const auto& deletes = entry->delete_file;
+    const bool has_news =
+        (deletes && std::max(deletes->begin_snapshot, deletes->partial_max) > read_at) ||
+        std::ranges::any_of(entry->inlined_deletions,
+                            [&](const Deletion& row) { return row.snapshot > read_at; });
+    if (!has_news) unchanged.insert(entry->data.id);
+  }
+  for (const auto* files : {&changes.merged, &changes.rewritten}) {
+    for (const auto& [id, file] : *files) {
+      if (id.IsProvisional() || unchanged.contains(id)) continue;
+      ThrowConflict(
+          std::format("attempting to compact table \"{}\", but another transaction has compacted "
+                      "it or deleted from it",
+                      table.name));
+    }
+  }
 }
 
 FileEntries FilesWithRowsAfter(const TableContents& contents, SnapshotId snapshot) {

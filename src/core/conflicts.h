@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "core/changes.h"
 #include "core/contents.h"
 #include "core/definitions.h"
 #include "core/pending.h"
@@ -13,6 +14,9 @@ namespace lochan {
 // `latest` is what the others made of `pending.base`.
 void CheckDefinitions(const PendingCommit& pending, const Definitions& latest);
 
+// Dropping or replacing a table must not throw away rows that we never saw.
+void CheckDroppedTables(const PendingCommit& pending, const ChangeSet& theirs);
+
 // The inlined rows that we delete must be the very ones that were there at `read_at`.
 void CheckInlinedDeletes(const Table& table, const TableChanges& changes, SnapshotId read_at,
                          const TableContents& latest);
@@ -20,6 +24,10 @@ void CheckInlinedDeletes(const Table& table, const TableChanges& changes, Snapsh
 // `entry` is the file as the others left it, or null if it is gone; `theirs` is normalized.
 void CheckFileDeletes(const Table& table, const RowSet& positions, const FileEntry* entry,
                       std::span<const Deletion> theirs);
+
+// The files that we merge or rewrite must be there, with the rows that they had at `read_at`.
+void CheckCompacted(const Table& table, const TableChanges& changes, SnapshotId read_at,
+                    const TableContents& latest);
 
 // No row that came after `checked` may be one that `search` looked for. The caller has tried the
 // statistics of FilesWithRowsAfter().

@@ -31,11 +31,15 @@ struct StoredFile {
   std::optional<SnapshotId> partial_max;
 };
 
+// As text, one for each key of a partitioning. Empty for NULL.
+using PartitionValues = std::vector<std::optional<std::string>>;
+
 struct DataFile : StoredFile {
   // Row ids count up from here, unless the file has a column of them.
   std::optional<int64_t> row_id_start;
   std::optional<ObjectId> partition_id;
   std::optional<int64_t> mapping_id;
+  PartitionValues partition_values;
 };
 
 struct DeleteFile : StoredFile {};
@@ -56,6 +60,14 @@ struct FileEntry {
 };
 
 using FileEntries = std::vector<std::shared_ptr<const FileEntry>>;
+
+// A data file with all that was ever recorded of its deleted rows. Any of these files may have
+// ended.
+struct FileHistory {
+  DataFile data;
+  std::vector<DeleteFile> delete_files;
+  std::vector<Deletion> inlined;
+};
 
 struct InlinedRow {
   int64_t row_id = 0;

@@ -57,6 +57,18 @@ bool SameLayout(const Columns& left, const Columns& right) {
   });
 }
 
+FieldId Table::NextFieldId() const {
+  FieldId last = last_dropped_field.value_or(FieldId{});
+  ForEachField(columns,
+               [&](const Column& field, const Column*) { last = std::max(last, field.id); });
+  return last.Next();
+}
+
+void Table::ReserveFieldsBelow(FieldId next) {
+  last_dropped_field.reset();
+  if (NextFieldId() < next) last_dropped_field = FieldId{next.value - 1};
+}
+
 std::shared_ptr<const Schema> Definitions::FindSchema(ObjectId id) const {
   return FindById(schemas_, id);
 }
@@ -89,6 +101,24 @@ std::vector<ObjectId> Definitions::Members(ObjectId schema) const {
   return ids;
 }
 
+std::shared_ptr<const Macro> Definitions::FindMacro(ObjectId id) const {
+  return FindById(macros_, id);
+}
+
+std::shared_ptr<const Macro> Definitions::FindMacro(ObjectId schema, std::string_view name,
+                                                    bool gives_table) const {
+  const auto found = macro_names_.find({{schema, FoldCase(name)}, gives_table});
+  return found == macro_names_.end() ? nullptr : FindMacro(found->second);
+}
+
+std::vector<ObjectId> Definitions::Macros(ObjectId schema) const {
+  std::vector<ObjectId> ids;
+  for (const auto& [id, macro] : macros_) {
+    if (macro->schema_id == schema) ids.push_back(id);
+  }
+  return ids;
+}
+
 void Definitions::Put(Schema schema) {
   const ObjectId id = schema.id;
   Erase(id);
@@ -108,7 +138,18 @@ void Definitions::Put(Table table) { PutMember(tables_, std::move(table)); }
 
 void Definitions::Put(View view) { PutMember(views_, std::move(view)); }
 
+void Definitions::Put(Macro macro) {
+  const ObjectId id = macro.id;
+  Erase(id);
+  macro_names_[{{macro.schema_id, FoldCase(macro.name)}, macro.gives_table}] = id;
+  macros_[id] = std::make_shared<const Macro>(std::move(macro));
+}
+
 void Definitions::Erase(ObjectId id) {
+  if (const auto node = macros_.extract(id)) {
+    const Macro& macro = *node.mapped();
+    macro_names_.erase({{macro.schema_id, FoldCase(macro.name)}, macro.gives_table});
+  }
   if (auto schema = schemas_.extract(id)) schema_names_.erase(FoldCase(schema.mapped()->name));
   const auto erase_member = [&](auto member) {
     if (member) member_names_.erase({member.mapped()->schema_id, FoldCase(member.mapped()->name)});
@@ -121,7 +162,8 @@ DefinitionEdits Difference(const Definitions& before, const Definitions& after) 
   if (&before == &after) return {};
   return {EditsBetween(before.schemas(), after.schemas()),
           EditsBetween(before.tables(), after.tables()),
-          EditsBetween(before.views(), after.views())};
+          EditsBetween(before.views(), after.views()),
+          EditsBetween(before.macros(), after.macros())};
 }
 
 }  // namespace lochan

@@ -33,7 +33,7 @@ bool RowSet::Contains(int64_t row) const { return std::ranges::binary_search(row
 
 void TableChanges::AddFile(NewFile file, FileId id) {
   file.data.id = id;
-  if (!file.IsBackdated()) {
+  if (file.HoldsNewRows()) {
     file.data.row_id_start = next_row_id;
     next_row_id += file.data.record_count;
   }
@@ -66,13 +66,20 @@ void TableChanges::DeleteInlined(const RowSet& row_ids, const TableContents& com
   }
 }
 
+bool TableChanges::ChangesRows() const {
+  return !new_inlined.empty() || Deletes() ||
+         std::ranges::any_of(new_files, &NewFile::HoldsNewRows);
+}
+
 bool TableChanges::Writes() const {
-  return !new_files.empty() || !new_inlined.empty() || Deletes() || flushed_tables.has_value();
+  return ChangesRows() || Compacts() || flushed_tables.has_value();
 }
 
 TableContents Overlay(const TableContents& committed, const TableChanges& changes) {
   TableContents seen;
   const auto add_file = [&](std::shared_ptr<const FileEntry> entry) {
+    if (changes.merged.contains(entry->data.id) || changes.rewritten.contains(entry->data.id))
+      return;
     if (const auto folded = changes.folded.find(entry->data.id); folded != changes.folded.end()) {
       entry = std::make_shared<const FileEntry>(FileEntry{entry->data, folded->second.file, {}});
     }

@@ -34,9 +34,12 @@ class RowSet {
 struct NewFile {
   DataFile data;
   StatsByField stats;
+  // It holds the live rows of files that end with the commit.
+  bool is_rewrite = false;
 
   // Whether it holds rows that are already committed, moved from somewhere else.
   bool IsBackdated() const { return data.begin_snapshot.has_value(); }
+  bool HoldsNewRows() const { return !IsBackdated() && !is_rewrite; }
 };
 
 // A delete file that takes the place of all that was recorded of a data file's deleted rows.
@@ -65,6 +68,11 @@ struct TableChanges {
   std::optional<std::vector<std::string>> flushed_tables;
   std::map<FileId, FoldedDeletions> folded;
 
+  // Files whose rows, with all their history, are now in backdated files.
+  std::map<FileId, DataFile> merged;
+  // Files whose live rows are now in rewritten ones.
+  std::map<FileId, DataFile> rewritten;
+
   int64_t next_row_id = kFirstProvisionalId;
 
   // Gives provisional row ids to the rows that have none.
@@ -75,6 +83,9 @@ struct TableChanges {
   void DeleteInlined(const RowSet& row_ids, const TableContents& committed);
 
   bool Deletes() const { return !deleted_positions.empty() || !deleted_committed_rows.empty(); }
+  bool Compacts() const { return !merged.empty() || !rewritten.empty(); }
+  // Whether the table's rows differ from those of the transaction's snapshot.
+  bool ChangesRows() const;
   bool Writes() const;
 };
 

@@ -35,7 +35,18 @@ bool BoundsMayMatch(Kind kind, const Scalar& constant, const std::optional<Scala
   }
 }
 
+bool DatePartMayMatch(const Predicate& predicate, const ValueRange& range) {
+  if (!range.may_be_ordinary || !range.min || !range.max) return range.may_be_ordinary;
+  constexpr int64_t kLargestOffsetNanos = int64_t{24} * 3'600'000'000'000;
+  const int64_t slack = predicate.in_local_time ? kLargestOffsetNanos : 0;
+  const auto parts = DatePartRange(predicate.part, std::get<Int128>(*range.min) - slack,
+                                   std::get<Int128>(*range.max) + slack);
+  return !parts ||
+         BoundsMayMatch(predicate.kind, predicate.constant, Int128{parts->min}, Int128{parts->max});
+}
+
 bool ColumnMayMatch(const Predicate& predicate, const ValueRange& range) {
+  if (IsDatePart(predicate.part)) return DatePartMayMatch(predicate, range);
   if (predicate.kind == Kind::kIsNull) return range.may_be_null;
   if (predicate.kind == Kind::kIsNotNull) return range.may_be_ordinary || range.may_be_nan;
   if (range.may_be_nan) {

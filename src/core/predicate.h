@@ -9,6 +9,7 @@
 #include "core/ids.h"
 #include "core/scalar.h"
 #include "core/stats.h"
+#include "core/transforms.h"
 
 namespace lochan {
 
@@ -32,6 +33,9 @@ struct Predicate {
   std::vector<Predicate> operands;  // Of kAll and kAny.
   FieldId field;
   Scalar constant;
+  // A comparison may be of a date part of the column, taken in UTC or else in an unknown zone.
+  Transform part = Transform::kIdentity;
+  bool in_local_time = false;
 
   static Predicate All(std::vector<Predicate> operands);
   static Predicate Any(std::vector<Predicate> operands);

@@ -3,6 +3,7 @@
 #include "engine/attach/attach.h"
 #include "engine/attach/secret.h"
 #include "engine/errors.h"
+#include "engine/feed/feed_functions.h"
 #include "engine/functions/lake_function.h"
 #include "engine/scan/scan_function.h"
 #include "engine/settings.h"
@@ -20,7 +21,9 @@ void Register(ExtensionLoader& loader) {
   RegisterAttachTypes(config);
   RegisterSecretType(loader);
   loader.RegisterFunction(ScanFunction());
-  RegisterLakeFunctions(loader);
+  for (const auto& functions : {LakeFunctions(), FeedFunctions()}) {
+    for (const TableFunctionSet& overloads : functions) loader.RegisterFunction(overloads);
+  }
 }
 
 }  // namespace lochan::engine

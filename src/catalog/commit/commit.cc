@@ -92,7 +92,8 @@ class Committer {
       const auto table = pending_.definitions->FindTable(id);
       const auto changes = pending_.tables.find(id);
       WriteRows({*table, changes == pending_.tables.end() ? none : changes->second,
-                 rebase_.deletes(id), head.tables[id], starts, policy_.inline_limit(*table) > 0},
+                 rebase_.deletes(id), head.tables[id], starts, policy_.inline_limit(*table) > 0,
+                 pending_.base->FindTable(id).get()},
                 {lake_.backend(), lake_.data_path(), pending_.snapshot.id}, draft);
     }
 

@@ -80,7 +80,8 @@ Head ReadHead(Session& session, SnapshotId checked, const PendingCommit& pending
   for (const auto& [id, changes] : pending.tables) {
     if (id.IsProvisional()) continue;
     TableHead& table = head.tables[id];
-    if (!changes.new_files.empty() || !changes.new_inlined.empty()) AskForStats(id, table, queries);
+    if (!changes.new_files.empty() || !changes.new_inlined.empty() || changes.Compacts())
+      AskForStats(id, table, queries);
     if (!changes.new_inlined.empty() || changes.flushed_tables) AskForVersions(id, table, queries);
     if (!changes.deleted_positions.empty() || changes.flushed_tables) {
       queries.ForEachRow(session.backend().FindTable(InlinedDeleteTableName(id)),
@@ -88,8 +89,9 @@ Head ReadHead(Session& session, SnapshotId checked, const PendingCommit& pending
     }
   }
   for (const auto& edit : edits.tables) {
-    if (edit.before && edit.after)
-      AskForVersions(edit.before->id, head.tables[edit.before->id], queries);
+    if (!edit.before || !edit.after) continue;
+    AskForVersions(edit.before->id, head.tables[edit.before->id], queries);
+    AskForStats(edit.before->id, head.tables[edit.before->id], queries);
   }
   // The snapshot is read first, so that the rest is at least as new.
   const auto results =

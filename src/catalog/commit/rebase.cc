@@ -29,7 +29,8 @@ bool Rebase::IsCostly(const Head& head) const {
   return head.latest.schema_version != checked_.schema_version ||
          std::ranges::any_of(pending_.tables, [&](const auto& entry) {
            return MustReplan(entry.first, entry.second, *head.changes) ||
-                  MustCheckSearches(entry.first, entry.second, *head.changes);
+                  MustCheckSearches(entry.first, entry.second, *head.changes) ||
+                  (entry.second.Compacts() && head.changes->MayHaveRemovedRows(entry.first));
          });
 }
 
@@ -40,6 +41,7 @@ void Rebase::AdvanceTo(const Head& head) {
   if (head.latest.schema_version != checked_.schema_version) {
     CheckDefinitions(pending_, *lake_.GetDefinitions(head.latest, policy_.patience));
   }
+  CheckDroppedTables(pending_, *head.changes);
   for (const auto& [id, changes] : pending_.tables) {
     const auto table = pending_.definitions->FindTable(id);
     if (changes.flushed_tables && head.changes->MayHaveRemovedRows(id)) {
@@ -47,6 +49,10 @@ void Rebase::AdvanceTo(const Head& head) {
           std::format("attempting to flush table \"{}\", but another transaction has "
                       "deleted from it, flushed it or compacted it",
                       table->name));
+    }
+    if (changes.Compacts() && head.changes->MayHaveRemovedRows(id)) {
+      CheckCompacted(*table, changes, pending_.snapshot.id,
+                     *lake_.tables().Contents(id, head.latest, policy_.patience));
     }
     if (MustCheckSearches(id, changes, *head.changes)) CheckSearches(*table, changes, head.latest);
     if (MustReplan(id, changes, *head.changes)) Plan(*table, changes, head.latest);

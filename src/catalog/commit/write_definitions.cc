@@ -1,7 +1,9 @@
 #include "catalog/commit/write_definitions.h"
 
+#include <algorithm>
 #include <map>
 
+#include "catalog/commit/write_extras.h"
 #include "core/text.h"
 
 namespace lochan {
@@ -53,7 +55,7 @@ bool IsNewlyNamed(const Edit<T>& edit) {
                         edit.before->schema_id != edit.after->schema_id);
 }
 
-// A field's row of `ducklake_column` from its name on, and its tags.
+// A field's row of `ducklake_column` from its order on, and its tags.
 struct FieldRow {
   Cells cells;
   Tags tags;
@@ -65,7 +67,15 @@ std::map<FieldId, FieldRow> FieldRows(const Table* table) {
   ForEachField(table->columns, [&](const Column& field, const Column* parent) {
     const DefaultValue value = field.default_value.value_or(DefaultValue{"NULL", false});
     const char* kind = value.is_expression ? "expression" : "literal";
-    rows[field.id] = {{field.name, ToString(field.type), field.initial_default, value.text,
+    // Ids give the order, as with other writers, unless a struct's fields have been rearranged.
+    FieldId order = field.id;
+    if (parent != nullptr) {
+      std::vector<FieldId> ids;
+      std::ranges::transform(parent->children, std::back_inserter(ids), &Column::id);
+      std::ranges::sort(ids);
+      order = ids[&field - parent->children.data()];
+    }
+    rows[field.id] = {{order, field.name, ToString(field.type), field.initial_default, value.text,
                        field.nullable, parent != nullptr ? Cell(parent->id) : Cell(),
                        field.type.IsNested() && !field.default_value ? "" : kind, "duckdb"},
                       field.tags};
@@ -86,8 +96,25 @@ void WriteColumns(ObjectId table, const Edit<Table>& edit, Draft& draft) {
     if (!old.cells.empty())
       draft.End("@ducklake_column", "table_id = ? AND column_id = ?", {table, field});
     if (row.cells.empty()) continue;
-    Cells& cells = inserts.emplace_back(Cells{field, draft.id(), {}, table, field});
+    Cells& cells = inserts.emplace_back(Cells{field, draft.id(), {}, table});
     cells.insert(cells.end(), row.cells.begin(), row.cells.end());
+  }
+  // A field that came and went within the transaction leaves a row that no snapshot sees.
+  if (const auto dropped = edit.after->last_dropped_field;
+      dropped && (!edit.before || *dropped >= edit.before->NextFieldId())) {
+    inserts.push_back({dropped,
+                       draft.id(),
+                       draft.id(),
+                       table,
+                       dropped,
+                       "dropped",
+                       "boolean",
+                       {},
+                       "NULL",
+                       true,
+                       {},
+                       "literal",
+                       "duckdb"});
   }
   draft.Insert("@ducklake_column", std::move(inserts));
 }
@@ -138,7 +165,8 @@ void WriteTable(const Edit<Table>& edit, const Definitions& after, Draft& draft)
                         {after.FindSchema(table.schema_id)->name, table.name});
   }
   WriteColumns(id, edit, draft);
-  if (edit.before && (retagged || edit.before->columns != table.columns)) {
+  const bool rearranged = WriteArrangement(id, edit, draft);
+  if (edit.before && (retagged || rearranged || edit.before->columns != table.columns)) {
     draft.changes().Add(ChangeKind::kAlteredTable, id);
   }
   if (StartsTableVersion(edit)) {
@@ -178,7 +206,8 @@ void WriteView(const Edit<View>& edit, const Definitions& after, Draft& draft) {
 
 bool StartsTableVersion(const Edit<Table>& edit) {
   return IsNewlyNamed(edit) ||
-         (edit.after && !SameLayout(edit.before->columns, edit.after->columns));
+         (edit.after &&
+          (!SameLayout(edit.before->columns, edit.after->columns) || IsRepartitioned(edit)));
 }
 
 void WriteDefinitions(const DefinitionEdits& edits, const Definitions& after, Draft& draft) {
@@ -187,6 +216,7 @@ void WriteDefinitions(const DefinitionEdits& edits, const Definitions& after, Dr
   for (const auto& edit : edits.schemas) WriteSchema(edit, draft);
   for (const auto& edit : edits.tables) WriteTable(edit, after, draft);
   for (const auto& edit : edits.views) WriteView(edit, after, draft);
+  for (const auto& edit : edits.macros) WriteMacro(edit, after, draft);
 }
 
 Statements WriteOptions(std::span<const Option> options) {

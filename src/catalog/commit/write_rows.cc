@@ -25,6 +25,7 @@ class RowsWriter {
       for (const DeleteFile& old : folded.replaces) RemoveDeleteFile(old);
       InsertDeleteFile(draft_.Real(folded.file.id), data_file, folded.file);
     }
+    RetireCompactedFiles();
     WriteFileDeletes();
     WriteInlinedDeletions();
     // An updated row keeps its id, so its old version ends before the new one comes.
@@ -33,6 +34,8 @@ class RowsWriter {
       Check(inlined_table.has_value());
       InsertInlinedRows(inlined_table.value_or(""));
     }
+    if (commit_.starts_version && commit_.before != nullptr)
+      stats_.LoosenWidenedBounds(*commit_.before);
     stats_.Write(id_, draft_);
   }
 
@@ -95,18 +98,23 @@ class RowsWriter {
   void WriteDataFiles() {
     Rows files;
     Rows columns;
+    Rows partitions;
     for (const NewFile& file : changes_.new_files) {
       if (IsStillborn(file, commit_.deletes)) continue;
       const FileId id = draft_.Real(file.data.id);
       std::optional<int64_t> row_id_start = file.data.row_id_start;
       stats_.AddBytes(file.data.size_bytes);
-      if (!file.IsBackdated()) {
+      if (file.HoldsNewRows()) {
         row_id_start = stats_.TakeRowIds(file.data.record_count);
         stats_.AddRows(file.data.record_count, file.stats);
         draft_.changes().Add(ChangeKind::kInsertedIntoTable, id_);
       }
       Cells& row = files.emplace_back(StoredFileCells(id, file.data));
-      row.insert(row.end(), {row_id_start, file.data.partition_id, file.data.mapping_id, id_});
+      const auto partitioning = PartitioningOf(file.data);
+      row.insert(row.end(), {row_id_start, partitioning, file.data.mapping_id, id_});
+      for (size_t key = 0; partitioning && key < file.data.partition_values.size(); ++key) {
+        partitions.push_back({id, id_, key, file.data.partition_values[key]});
+      }
       for (const auto& [field, stats] : file.stats) {
         columns.push_back({id, id_, field, stats.size_bytes, stats.value_count, stats.null_count,
                            stats.min, stats.max, stats.contains_nan, stats.extra});
@@ -115,6 +123,33 @@ class RowsWriter {
     draft_.Insert(std::format("@ducklake_data_file({}, table_id)", kDataFileColumns),
                   std::move(files));
     draft_.Insert("@ducklake_file_column_stats", std::move(columns));
+    draft_.Insert("@ducklake_file_partition_value", std::move(partitions));
+  }
+
+  // A partitioning that the transaction set and replaced again is never recorded.
+  std::optional<ObjectId> PartitioningOf(const DataFile& file) {
+    if (!file.partition_id || !file.partition_id->IsProvisional()) return file.partition_id;
+    const auto& present = commit_.table.partitioning;
+    if (!present || present->id != file.partition_id) return std::nullopt;
+    return draft_.Real(present->id);
+  }
+
+  void RetireCompactedFiles() {
+    std::vector<FileId> merged;
+    for (const auto& [id, file] : changes_.merged) {
+      merged.push_back(id);
+      ScheduleForDeletion(id, file);
+      stats_.AddBytes(-file.size_bytes);
+      draft_.changes().Add(ChangeKind::kMergeAdjacent, id_);
+    }
+    for (Statement& statement : ForgetDataFiles(id_, merged)) draft_.Add(std::move(statement));
+    for (const auto& [id, file] : changes_.rewritten) {
+      draft_.End("@ducklake_data_file", "data_file_id = ?", {draft_.Real(id)});
+      draft_.End("@ducklake_delete_file", "table_id = ? AND data_file_id = ?",
+                 {id_, draft_.Real(id)});
+      stats_.AddBytes(-file.size_bytes);
+      draft_.changes().Add(ChangeKind::kRewriteDelete, id_);
+    }
   }
 
   void InsertDeleteFile(FileId id, FileId data_file, const DeleteFile& file) {
@@ -124,11 +159,15 @@ class RowsWriter {
     draft_.changes().Add(ChangeKind::kDeletedFromTable, id_);
   }
 
-  // Readers that have planned may still need the file itself, so cleanup removes it later.
   void RemoveDeleteFile(const DeleteFile& file) {
     const FileId id = draft_.Real(file.id);
-    const StoredPath path = RelativeTo(place_.data_path, file.path.Under(commit_.table.folder));
     draft_.Add("DELETE FROM @ducklake_delete_file WHERE delete_file_id = ?", {id});
+    ScheduleForDeletion(id, file);
+  }
+
+  // Readers that have planned may still need the file itself, so cleanup removes it later.
+  void ScheduleForDeletion(FileId id, const StoredFile& file) {
+    const StoredPath path = RelativeTo(place_.data_path, file.path.Under(commit_.table.folder));
     draft_.Insert("@ducklake_files_scheduled_for_deletion",
                   {{id, path.text, path.is_relative, FormatInstant(draft_.snapshot().time)}});
   }
@@ -203,7 +242,7 @@ class RowsWriter {
 }  // namespace
 
 bool IsStillborn(const NewFile& file, const DeletePlan& deletes) {
-  return !file.IsBackdated() && deletes.ended_data_files.contains(file.data.id);
+  return file.HoldsNewRows() && deletes.ended_data_files.contains(file.data.id);
 }
 
 void WriteRows(const TableCommit& commit, const CommitPlace& place, Draft& draft) {

@@ -17,6 +17,7 @@ struct TableCommit {
   const TableHead& head;
   bool starts_version = false;
   bool inlining_is_on = false;
+  const Table* before = nullptr;  // Unless it is new.
 };
 
 struct CommitPlace {

@@ -1,4 +1,5 @@
 #include "catalog/commit/write_stats.h"
+#include "core/predicate.h"
 
 namespace lochan {
 
@@ -22,6 +23,20 @@ void StatsWriter::AddRows(int64_t count, const StatsByField& stats) {
   });
   after_.record_count += count;
   changed_ = true;
+}
+
+void StatsWriter::LoosenWidenedBounds(const Table& before) {
+  for (auto& [id, stats] : after_.columns) {
+    const Column* old = FindField(before.columns, id);
+    const Column* now = FindField(table_.columns, id);
+    if (old == nullptr || now == nullptr || old->type == now->type ||
+        now->type.id != TypeId::kFloat64)
+      continue;
+    const ValueRange range = RangeOf(now->type, {.min = stats.min, .max = stats.max});
+    if (range.min) stats.min = std::format("{}", std::get<double>(*range.min));
+    if (range.max) stats.max = std::format("{}", std::get<double>(*range.max));
+    changed_ = true;
+  }
 }
 
 void StatsWriter::AddBytes(int64_t bytes) {

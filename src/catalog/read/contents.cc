@@ -13,19 +13,6 @@ namespace {
 
 using SharedContents = std::shared_ptr<const TableContents>;
 
-// A flush may drop an emptied table between our two round trips.
-template <typename Load>
-auto RetryIfTableVanishes(const Load& load) {
-  constexpr int kAttempts = 3;
-  for (int attempt = 1;; ++attempt) {
-    try {
-      return load();
-    } catch (const DriverError& error) {
-      if (error.fault() != Fault::kMissingTable || attempt == kAttempts) throw;
-    }
-  }
-}
-
 Statement SelectDataFiles(ObjectId table, SnapshotId snapshot, FileId from) {
   return SelectVisible(kDataFileColumns, "@ducklake_data_file", snapshot,
                        "AND table_id = ? AND data_file_id >= ? ORDER BY data_file_id",
@@ -53,6 +40,7 @@ void ReadRowsInto(TableContents& contents, Session& session, ObjectId table, Sna
   Statements statements = {SelectDataFiles(table, snapshot, from),
                            SelectVisible(kDeleteFileColumns, "@ducklake_delete_file", snapshot,
                                          "AND table_id = ? AND data_file_id >= ?", {table, from})};
+  statements.push_back(SelectPartitionValues(table, from));
   SelectInlinedRows(
       table, inlined,
       {earlier != nullptr ? std::optional(earlier->id) : std::nullopt, snapshot, false},
@@ -62,7 +50,9 @@ void ReadRowsInto(TableContents& contents, Session& session, ObjectId table, Sna
 
   auto delete_files = ReadDeleteFiles(results[1]);
   auto deletions = ReadInlinedDeletions(has_inlined_deletions ? results.back() : Rows());
+  auto partitions = ReadPartitionValues(results[2]);
   for (DataFile& file : ReadDataFiles(results[0])) {
+    if (auto found = partitions.extract(file.id)) file.partition_values = std::move(found.mapped());
     FileEntry entry{std::move(file), std::nullopt, {}};
     if (auto found = delete_files.extract(entry.data.id)) {
       if (found.mapped().size() > 1) {
@@ -78,7 +68,7 @@ void ReadRowsInto(TableContents& contents, Session& session, ObjectId table, Sna
       entry.inlined_deletions = std::move(found.mapped());
     contents.files.push_back(std::make_shared<const FileEntry>(std::move(entry)));
   }
-  for (auto& batch : ReadInlinedRows(inlined, snapshot, std::span(results).subspan(2))) {
+  for (auto& batch : ReadInlinedRows(inlined, snapshot, std::span(results).subspan(3))) {
     AppendBatch(contents.inlined, std::move(batch));
   }
 }

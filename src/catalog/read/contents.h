@@ -26,15 +26,9 @@ std::shared_ptr<const TableContents> LoadContents(ConnectionPool& pool, ObjectId
 
 // All that a flush moves out of the catalog, with its history up to one snapshot.
 struct InlinedHistory {
-  struct FileDeletions {
-    DataFile data;  // It may have ended.
-    std::vector<DeleteFile> delete_files;
-    std::vector<Deletion> inlined;
-  };
-
   std::vector<std::string> tables;  // Oldest first, without those begun after the snapshot.
   std::vector<std::shared_ptr<const InlinedRows>> rows;
-  std::vector<FileDeletions> files;
+  std::vector<FileHistory> files;  // Those that have inlined deletions.
 };
 
 InlinedHistory LoadInlinedHistory(ConnectionPool& pool, ObjectId table, SnapshotId snapshot,

@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "catalog/read/arrangements.h"
+#include "catalog/read/macros.h"
 #include "catalog/read/visibility.h"
 #include "catalog/row_reader.h"
 #include "core/text.h"
@@ -101,7 +103,7 @@ Member TakeMember(RowReader& row, std::map<ObjectId, Tags>& tags) {
 }  // namespace
 
 Definitions LoadDefinitions(Session& session, SnapshotId snapshot, std::string_view data_path) {
-  const auto results = session.Finish({
+  Statements statements = {
       SelectVisible("schema_id, schema_uuid, schema_name, path, path_is_relative",
                     "@ducklake_schema", snapshot),
       SelectVisible("table_id, table_uuid, schema_id, table_name, path, path_is_relative",
@@ -112,7 +114,24 @@ Definitions LoadDefinitions(Session& session, SnapshotId snapshot, std::string_v
                     "ORDER BY table_id, column_order"),
       SelectVisible(R"(object_id, "key", "value")", "@ducklake_tag", snapshot),
       SelectVisible(R"(table_id, column_id, "key", "value")", "@ducklake_column_tag", snapshot),
-  });
+      {"SELECT table_id, max(column_id) FROM @ducklake_column WHERE begin_snapshot <= ? AND "
+       "end_snapshot <= ? GROUP BY table_id",
+       {snapshot, snapshot}},
+  };
+  const auto add = [&](const Statements& more) {
+    statements.insert(statements.end(), more.begin(), more.end());
+    return statements.size() - more.size();
+  };
+  const size_t arrangements_at = add(SelectArrangements(snapshot));
+  const size_t macros_at = add(SelectMacros(snapshot));
+  const auto results = session.Finish(std::move(statements));
+  auto arrangements = ReadArrangements(std::span(results).subspan(arrangements_at));
+  std::map<ObjectId, FieldId> last_ended_fields;
+  for (const Cells& cells : results[6]) {
+    RowReader row(cells, "ducklake_column");
+    FieldId& last = last_ended_fields[row.Get<ObjectId>()];
+    last = row.Get<FieldId>();
+  }
   auto fields = GroupFields(results[3], ReadColumnTags(results[5]));
   auto tags = ReadObjectTags(results[4]);
 
@@ -134,6 +153,11 @@ Definitions LoadDefinitions(Session& session, SnapshotId snapshot, std::string_v
           table.name, schema ? "columns" : "schema");
     }
     table.folder = AsFolder(table.path.Under(AsFolder(schema->path.Under(data_path))));
+    table.ReserveFieldsBelow(last_ended_fields[table.id].Next());
+    if (auto found = arrangements.extract(table.id)) {
+      table.partitioning = std::move(found.mapped().partitioning);
+      table.sorting = std::move(found.mapped().sorting);
+    }
     definitions.Put(std::move(table));
   }
   for (const Cells& cells : results[2]) {
@@ -144,6 +168,8 @@ Definitions LoadDefinitions(Session& session, SnapshotId snapshot, std::string_v
       view.column_aliases.push_back(Unquote(alias));
     definitions.Put(std::move(view));
   }
+  for (Macro& macro : ReadMacros(std::span(results).subspan(macros_at)))
+    definitions.Put(std::move(macro));
   return definitions;
 }
 

@@ -1,5 +1,6 @@
 #include "catalog/read/files.h"
 
+#include "catalog/for_ids.h"
 #include "catalog/layout.h"
 #include "catalog/row_reader.h"
 
@@ -40,6 +41,37 @@ std::map<FileId, std::vector<DeleteFile>> ReadDeleteFiles(const Rows& rows) {
     files[row.Get<FileId>()].push_back(std::move(file));
   }
   return files;
+}
+
+Statement SelectPartitionValues(ObjectId table, FileId from) {
+  return {
+      "SELECT data_file_id, partition_value FROM @ducklake_file_partition_value WHERE table_id = ? "
+      "AND data_file_id >= ? ORDER BY data_file_id, partition_key_index",
+      {table, from}};
+}
+
+std::map<FileId, PartitionValues> ReadPartitionValues(const Rows& rows) {
+  std::map<FileId, PartitionValues> files;
+  for (const Cells& cells : rows) {
+    RowReader row(cells, "ducklake_file_partition_value");
+    PartitionValues& values = files[row.Get<FileId>()];
+    values.push_back(row.MaybeText());
+  }
+  return files;
+}
+
+Statements ForgetDataFiles(ObjectId table, std::span<const FileId> files) {
+  Statements statements;
+  for (std::string_view name :
+       {"data_file", "file_column_stats", "file_variant_stats", "file_partition_value"}) {
+    for (Statement& statement :
+         ForIds(std::format("DELETE FROM @ducklake_{} WHERE table_id = ? AND data_file_id", name),
+                files)) {
+      statement.parameters.insert(statement.parameters.begin(), table);
+      statements.push_back(std::move(statement));
+    }
+  }
+  return statements;
 }
 
 Statement SelectInlinedDeletions(ObjectId table, SnapshotId snapshot) {

@@ -23,6 +23,13 @@ std::vector<DataFile> ReadDataFiles(const Rows& rows);
 // By the data file that they delete from.
 std::map<FileId, std::vector<DeleteFile>> ReadDeleteFiles(const Rows& rows);
 
+// Of the table's files from that id on.
+Statement SelectPartitionValues(ObjectId table, FileId from);
+std::map<FileId, PartitionValues> ReadPartitionValues(const Rows& rows);
+
+// Removes every row about the data files, but not those of their delete files.
+Statements ForgetDataFiles(ObjectId table, std::span<const FileId> files);
+
 Statement SelectInlinedDeletions(ObjectId table, SnapshotId snapshot);
 // By data file, each normalized.
 std::map<FileId, std::vector<Deletion>> ReadInlinedDeletions(const Rows& rows);

@@ -20,6 +20,19 @@ Statement SelectInlinedTables(ObjectId table);
 // Oldest first.
 std::vector<InlinedTable> ReadInlinedTables(const Rows& rows);
 
+// A flush may drop an emptied table between a reader's two round trips.
+template <typename Load>
+auto RetryIfTableVanishes(const Load& load) {
+  constexpr int kAttempts = 3;
+  for (int attempt = 1;; ++attempt) {
+    try {
+      return load();
+    } catch (const DriverError& error) {
+      if (error.fault() != Fault::kMissingTable || attempt == kAttempts) throw;
+    }
+  }
+}
+
 // Which rows to read.
 struct InlinedWindow {
   std::optional<SnapshotId> after;  // Only those inserted later.

@@ -99,4 +99,33 @@ std::vector<SnapshotRecord> ListSnapshots(Session& session, SnapshotId first, Sn
   return records;
 }
 
+void ForEachSnapshot(ConnectionPool& pool, SnapshotId first, SnapshotId last,
+                     const Patience& patience,
+                     const std::function<void(const SnapshotRecord&)>& visit) {
+  constexpr int64_t kPageSize = 10'000;
+  while (first <= last) {
+    std::vector<SnapshotRecord> page;
+    {
+      Session session(pool, Session::Mode::kRead, patience);
+      page = ListSnapshots(session, first, last, kPageSize);
+    }
+    if (page.empty()) return;
+    for (const SnapshotRecord& record : page) visit(record);
+    first = page.back().snapshot.id.Next();
+  }
+}
+
+SnapshotId FirstSnapshotSince(ConnectionPool& pool, Instant time, const Patience& patience) {
+  const std::string earlier = pool.backend().NoLaterThan("snapshot_time");
+  const auto results =
+      Session(pool, Session::Mode::kRead, patience)
+          .Finish({{std::format("SELECT min(snapshot_id) FROM @ducklake_snapshot WHERE NOT ({})",
+                                earlier),
+                    {FormatInstant(time - std::chrono::microseconds(1))}},
+                   SelectLatestSnapshot()});
+  return RowReader(results[0].at(0), "ducklake_snapshot")
+      .Maybe<SnapshotId>()
+      .value_or(ReadLatestSnapshot(results[1]).id.Next());
+}
+
 }  // namespace lochan

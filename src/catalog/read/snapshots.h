@@ -38,4 +38,12 @@ struct SnapshotRecord {
 std::vector<SnapshotRecord> ListSnapshots(Session& session, SnapshotId first, SnapshotId last,
                                           int64_t limit);
 
+// Visits all that are in [first, last], oldest first, reading them a page at a time.
+void ForEachSnapshot(ConnectionPool& pool, SnapshotId first, SnapshotId last,
+                     const Patience& patience,
+                     const std::function<void(const SnapshotRecord&)>& visit);
+
+// The first that was made at `time` or later, or else the id that the next will have.
+SnapshotId FirstSnapshotSince(ConnectionPool& pool, Instant time, const Patience& patience);
+
 }  // namespace lochan

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "catalog/row_reader.h"
+#include "core/partitioning.h"
 
 namespace lochan {
 namespace {
@@ -27,6 +28,14 @@ int64_t EstimateBytes(const TableContents& contents) {
   return static_cast<int64_t>(bytes);
 }
 
+FileId NextCommittedId(const FileEntries& files) {
+  FileId below;
+  for (const auto& entry : files) {
+    if (!entry->data.id.IsProvisional()) below = std::max(below, entry->data.id.Next());
+  }
+  return below;
+}
+
 }  // namespace
 
 std::shared_ptr<const TableContents> TableCache::Contents(ObjectId table, const Snapshot& snapshot,
@@ -34,24 +43,52 @@ std::shared_ptr<const TableContents> TableCache::Contents(ObjectId table, const 
   const auto slot = SlotOf(table);
   auto lock = LockPatiently(slot->mutex, patience);
   ContentsAt& newest = slot->newest;
-  if (newest.contents && newest.snapshot == snapshot) return newest.contents;
+  const SnapshotId known_latest = latest();
+  if (newest.contents && newest.snapshot == snapshot && slot->checked_through >= known_latest)
+    return newest.contents;
   if (newest.contents && newest.snapshot.id > snapshot.id) {
     lock.unlock();
     return LoadContents(pool_, table, snapshot, nullptr, patience);
   }
-  const bool can_extend = newest.contents && newest.snapshot.id < snapshot.id;
+  const bool can_extend =
+      newest.contents && (newest.snapshot.id < snapshot.id || newest.snapshot == snapshot);
   newest = {snapshot,
             LoadContents(pool_, table, snapshot, can_extend ? &newest : nullptr, patience)};
+  slot->checked_through = std::max(known_latest, snapshot.id);
   Account(*slot);
   return newest.contents;
 }
 
+SnapshotId TableCache::latest() {
+  const std::scoped_lock lock(mutex_);
+  return latest_;
+}
+
+void TableCache::NoteLatest(SnapshotId snapshot) {
+  const std::scoped_lock lock(mutex_);
+  latest_ = std::max(latest_, snapshot);
+}
+
+std::vector<ValueRange> TableCache::Ranges(const Table& table, FieldId field,
+                                           const FileEntries& files, const Patience& patience) {
+  const auto slot = SlotOf(table.id);
+  const auto lock = LockPatiently(slot->mutex, patience);
+  LoadRanges(*slot, table, {field}, NextCommittedId(files), patience);
+  const ColumnRanges& known = slot->columns.at(field);
+  std::vector<ValueRange> ranges;
+  ranges.reserve(files.size());
+  for (const auto& entry : files) {
+    const auto found = known.by_file.find(entry->data.id);
+    ranges.push_back(found == known.by_file.end() ? RangeOf(known.type, {}) : found->second);
+  }
+  return ranges;
+}
+
 void TableCache::Prune(const Table& table, const Predicate& predicate, FileEntries& files,
                        const Patience& patience) {
-  FileId below;
-  for (const auto& entry : files) {
-    if (!entry->data.id.IsProvisional()) below = std::max(below, entry->data.id.Next());
-  }
+  std::erase_if(
+      files, [&](const auto& entry) { return !PartitionMayMatch(predicate, table, entry->data); });
+  const FileId below = NextCommittedId(files);
   if (below == FileId{}) return;
   const auto slot = SlotOf(table.id);
   const auto lock = LockPatiently(slot->mutex, patience);
@@ -78,6 +115,7 @@ void TableCache::LoadRanges(Slot& slot, const Table& table, const std::set<Field
     Check(column != nullptr);
     ColumnRanges& ranges = slot.columns[field];
     if (ranges.type != column->type) ranges = {column->type, {}, {}};
+    ranges.is_nested = std::ranges::count(table.columns, field, &Column::id) == 0;
     if (ranges.loaded_below >= below) continue;
     stale.push_back(&ranges);
     statements.push_back(
@@ -95,6 +133,8 @@ void TableCache::LoadRanges(Slot& slot, const Table& table, const std::set<Field
       stale[i]->by_file[file] = RangeOf(
           stale[i]->type, {std::nullopt, row.MaybeInteger(), row.MaybeInteger(), row.MaybeText(),
                            row.MaybeText(), row.MaybeBool(), std::nullopt});
+      // Writers differ on whether a field counts as NULL where its parent is.
+      stale[i]->by_file[file].may_be_null |= stale[i]->is_nested;
     }
     stale[i]->loaded_below = below;
   }

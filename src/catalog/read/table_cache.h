@@ -22,7 +22,15 @@ class TableCache {
   std::shared_ptr<const TableContents> Contents(ObjectId table, const Snapshot& snapshot,
                                                 const Patience& patience);
 
-  // Drops the committed files whose statistics rule `predicate` out, and keeps the others in order.
+  // Upkeep rewrites the past, so what is known of an older snapshot must be checked again.
+  void NoteLatest(SnapshotId snapshot);
+
+  // What the statistics say of one leaf in each of the files.
+  std::vector<ValueRange> Ranges(const Table& table, FieldId field, const FileEntries& files,
+                                 const Patience& patience);
+
+  // Drops the files whose partition values or committed statistics rule `predicate` out, and keeps
+  // the others in order.
   void Prune(const Table& table, const Predicate& predicate, FileEntries& files,
              const Patience& patience);
 
@@ -32,11 +40,13 @@ class TableCache {
     Type type;
     FileId loaded_below;
     std::map<FileId, ValueRange> by_file;
+    bool is_nested = false;
   };
 
   struct Slot {
     std::timed_mutex mutex;  // Guards `newest` and `columns`.
     ContentsAt newest;
+    SnapshotId checked_through;
     std::map<FieldId, ColumnRanges> columns;
     int64_t bytes = 0;
     int64_t last_use = 0;
@@ -46,12 +56,14 @@ class TableCache {
   void LoadRanges(Slot& slot, const Table& table, const std::set<FieldId>& fields, FileId below,
                   const Patience& patience);
   void Account(Slot& slot);
+  SnapshotId latest();
 
   ConnectionPool& pool_;
   int64_t budget_bytes_;
   std::mutex mutex_;  // Guards the rest, and each slot's `bytes` and `last_use`.
   std::map<ObjectId, std::shared_ptr<Slot>> slots_;
   int64_t uses_ = 0;
+  SnapshotId latest_;
 };
 
 }  // namespace lochan

@@ -53,6 +53,11 @@ CatalogLookupBehavior LakeCatalog::CatalogTypeLookupRule(CatalogType type) const
   }
 }
 
+ErrorData LakeCatalog::SupportsCreateTable(BoundCreateTableInfo& info) {
+  if (info.Base().options.empty()) return {};
+  return {ExceptionType::CATALOG, "A lake's table takes no WITH clause. Use set_option()"};
+}
+
 optional_idx LakeCatalog::GetCatalogVersion(ClientContext& context) {
   const auto version = LakeTransaction::Of(context, *this).VersionForPlans();
   return version ? optional_idx(version->value) : optional_idx();

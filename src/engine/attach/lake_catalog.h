@@ -48,6 +48,7 @@ class LakeCatalog final : public Catalog {
     return true;
   }
   CatalogLookupBehavior CatalogTypeLookupRule(CatalogType type) const override;
+  ErrorData SupportsCreateTable(BoundCreateTableInfo& info) override;
   optional_idx GetCatalogVersion(ClientContext& context) override;
   DatabaseSize GetDatabaseSize(ClientContext& context) override;
   void OnDetach(ClientContext& context) override;

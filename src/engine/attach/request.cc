@@ -78,7 +78,7 @@ Instant InstantFrom(ClientContext& context, const Value& time) {
   if (time.IsNull()) Fail(ErrorKind::kInvalid, "A snapshot's timestamp cannot be NULL");
   // Every catalog can compare the years 1 to 9999, and no snapshot lies outside them.
   using std::chrono::year;
-  const Instant first = std::chrono::sys_days(year(1) / 1 / 1);
+  const Instant first = std::chrono::sys_days(year(1) / 1 / 2);
   const Instant last = std::chrono::sys_days(year(9999) / 12 / 31);
   return std::clamp(ToInstant(time.CastAs(context, LogicalType::TIMESTAMP_TZ)), first, last);
 }

@@ -1,5 +1,6 @@
 #include "engine/attach/transaction.h"
 
+#include "catalog/upkeep/expire.h"
 #include "engine/attach/commit_files.h"
 #include "engine/attach/request.h"
 #include "engine/errors.h"
@@ -86,22 +87,36 @@ std::shared_ptr<const Definitions> LakeTransaction::DefinitionsAt(
   return known;
 }
 
-std::shared_ptr<const TableContents> LakeTransaction::CommittedContents(const Table& table) {
+std::shared_ptr<const TableContents> LakeTransaction::CommittedContents(
+    const Table& table, const std::optional<Snapshot>& at) {
   const auto lock = Begin();
-  auto& known = contents_[table.id];
+  const Snapshot snapshot = at.value_or(pending_.snapshot);
+  auto& known = contents_[{table.id, snapshot.id}];
   if (known) return known;
   if (table.id.IsProvisional()) return known = std::make_shared<const TableContents>();
   return known = Guard([&] {
-           return catalog_.lake().tables().Contents(table.id, pending_.snapshot,
-                                                    PatienceOf(client_));
+           return catalog_.lake().tables().Contents(table.id, snapshot, PatienceOf(client_));
          });
+}
+
+FileEntries LakeTransaction::Prune(const TableState& state, const Predicate& predicate) {
+  FileEntries files = state.contents.files;
+  if (predicate.Fields().empty()) return files;
+  Guard(
+      [&] { catalog_.lake().tables().Prune(*state.table, predicate, files, PatienceOf(client_)); });
+  return files;
+}
+
+std::vector<ValueRange> LakeTransaction::Ranges(const Table& table, FieldId leaf,
+                                                const FileEntries& files) {
+  return Guard(
+      [&] { return catalog_.lake().tables().Ranges(table, leaf, files, PatienceOf(client_)); });
 }
 
 TableState LakeTransaction::Read(std::shared_ptr<const Table> table,
                                  const std::optional<Snapshot>& at) {
   if (at) {
-    const auto contents = Guard(
-        [&] { return catalog_.lake().tables().Contents(table->id, *at, PatienceOf(client_)); });
+    const auto contents = CommittedContents(*table, at);
     return {std::move(table), at->id, *contents, {}};
   }
   const auto lock = Begin();
@@ -162,10 +177,40 @@ void LakeTransaction::SetNote(CommitNote note) {
   pending_.note = std::move(note);
 }
 
+void LakeTransaction::Expire(SnapshotId snapshot) {
+  const std::scoped_lock lock(mutex_);
+  expiring_.push_back(snapshot);
+}
+
+const TableChanges* LakeTransaction::ChangesOf(const Table& table) const {
+  const auto found = pending_.tables.find(table.id);
+  return found == pending_.tables.end() ? nullptr : &found->second;
+}
+
+bool LakeTransaction::HasChanged(const Table& table) {
+  const std::scoped_lock lock(mutex_);
+  return ChangesOf(table) != nullptr && ChangesOf(table)->Writes();
+}
+
 bool LakeTransaction::HasFlushed(const Table& table) {
   const std::scoped_lock lock(mutex_);
-  const auto changes = pending_.tables.find(table.id);
-  return changes != pending_.tables.end() && changes->second.flushed_tables;
+  return ChangesOf(table) != nullptr && ChangesOf(table)->flushed_tables;
+}
+
+void LakeTransaction::CheckWritable(const Table& table) {
+  const std::scoped_lock lock(mutex_);
+  if (ChangesOf(table) == nullptr || ChangesOf(table)->rewritten.empty()) return;
+  Fail(ErrorKind::kInvalid,
+       "This transaction has rewritten the files of \"{}\". Commit before you change its rows",
+       table.name);
+}
+
+void LakeTransaction::CheckRewritable(const Table& table) {
+  const std::scoped_lock lock(mutex_);
+  if (ChangesOf(table) == nullptr || !ChangesOf(table)->ChangesRows()) return;
+  Fail(ErrorKind::kInvalid,
+       "This transaction has changed the rows of \"{}\". Commit before you rewrite its files",
+       table.name);
 }
 
 int64_t LakeTransaction::InlineLimit(const Table& table) {
@@ -199,6 +244,10 @@ void LakeTransaction::Commit() {
     if (error.kind() == ErrorKind::kUnknownOutcome) KeepCommittedFiles();
     Throw(error);
   }
+  for (const auto& edit : Difference(*pending_.base, *pending_.definitions).tables) {
+    if (!edit.before) new_files_.ProvideFolder(edit.after->folder);
+  }
+  Guard([&] { ExpireSnapshots(catalog_.lake(), expiring_, policy.patience); });
 }
 
 void LakeTransaction::KeepCommittedFiles() {

@@ -41,6 +41,9 @@ class LakeTransaction final : public Transaction {
   std::shared_ptr<const Definitions> DefinitionsAt(const std::optional<Snapshot>& at);
   TableState Read(std::shared_ptr<const Table> table,
                   const std::optional<Snapshot>& at = std::nullopt);
+  // The files that may hold a row that meets `predicate`.
+  FileEntries Prune(const TableState& state, const Predicate& predicate);
+  std::vector<ValueRange> Ranges(const Table& table, FieldId leaf, const FileEntries& files);
   // A plan may be used again while this stays the same. Empty if plans are not to be kept.
   std::optional<SchemaVersion> VersionForPlans();
 
@@ -52,20 +55,30 @@ class LakeTransaction final : public Transaction {
   void Change(const Table& table, const std::function<void(TableChanges&)>& change);
   void SetOption(Option option);
   void SetNote(CommitNote note);
+  // Once the transaction has committed.
+  void Expire(SnapshotId snapshot);
 
   // The table's rows without the transaction's changes.
-  std::shared_ptr<const TableContents> CommittedContents(const Table& table);
+  std::shared_ptr<const TableContents> CommittedContents(
+      const Table& table, const std::optional<Snapshot>& at = std::nullopt);
+  bool HasChanged(const Table& table);
   bool HasFlushed(const Table& table);
+  // A snapshot must not both rewrite a table's files and change its rows, or the change feed could
+  // not tell the two apart. These throw if the other has been done.
+  void CheckWritable(const Table& table);
+  void CheckRewritable(const Table& table);
   int64_t InlineLimit(const Table& table);
   Destination DestinationOf(const Table& table, ClientContext& writer);
   NewFiles& new_files() { return new_files_; }
 
+  // Nothing more can be done in it afterwards.
   void Commit();
 
  private:
   // Takes the snapshot if that is still to do.
   std::unique_lock<std::recursive_mutex> Begin();
   void KeepCommittedFiles();
+  const TableChanges* ChangesOf(const Table& table) const;
 
   ClientContext& client_;
   LakeCatalog& catalog_;
@@ -81,7 +94,8 @@ class LakeTransaction final : public Transaction {
   std::map<SnapshotChoice, Snapshot> past_snapshots_;
   std::map<SchemaVersion, std::shared_ptr<const Definitions>> past_definitions_;
   // So that every statement sees the same files, whatever upkeep does meanwhile.
-  std::map<ObjectId, std::shared_ptr<const TableContents>> contents_;
+  std::map<std::pair<ObjectId, SnapshotId>, std::shared_ptr<const TableContents>> contents_;
+  std::vector<SnapshotId> expiring_;
 };
 
 }  // namespace lochan::engine

@@ -1,11 +1,12 @@
 #include "engine/attach/transaction_manager.h"
 
-#include "engine/errors.h"
-#include "engine/upkeep/flush.h"
+#include "engine/attach/replanning.h"
+#include "engine/upkeep/checkpoint.h"
 
 namespace lochan::engine {
 
 Transaction& LakeTransactionManager::StartTransaction(ClientContext& context) {
+  ReplanReadsOfLakes(context);
   auto transaction = std::make_unique<LakeTransaction>(*this, context, catalog_);
   const Transaction* key = transaction.get();
   const std::scoped_lock lock(mutex_);
@@ -20,21 +21,28 @@ std::unique_ptr<LakeTransaction> LakeTransactionManager::Take(Transaction& trans
 
 ErrorData LakeTransactionManager::CommitTransaction(ClientContext& /*context*/,
                                                     Transaction& transaction) {
+  ErrorData outcome;
   try {
-    Take(transaction)->Commit();
-    return {};
+    transaction.Cast<LakeTransaction>().Commit();
   } catch (const std::exception& error) {
-    return ErrorData(error);
+    outcome = ErrorData(error);
   }
+  Take(transaction);
+  return outcome;
+}
+
+std::vector<std::string> LakeTransactionManager::PathsOfOpenTransactions() {
+  const std::scoped_lock lock(mutex_);
+  std::vector<std::string> paths;
+  for (const auto& [key, transaction] : open_)
+    std::ranges::move(transaction->new_files().AllPaths(), std::back_inserter(paths));
+  return paths;
 }
 
 void LakeTransactionManager::RollbackTransaction(Transaction& transaction) { Take(transaction); }
 
 void LakeTransactionManager::Checkpoint(ClientContext& context, bool /*force*/) {
-  if (db.IsReadOnly()) return;
-  LakeTransaction& transaction = LakeTransaction::Of(context, catalog_);
-  const auto definitions = transaction.definitions();
-  for (const auto& [id, table] : definitions->tables()) FlushInlined(transaction, *table);
+  if (!db.IsReadOnly()) RunCheckpoint(context, db.GetName());
 }
 
 }  // namespace lochan::engine

@@ -18,6 +18,9 @@ class LakeTransactionManager final : public TransactionManager {
   void RollbackTransaction(Transaction& transaction) override;
   void Checkpoint(ClientContext& context, bool force) override;
 
+  // The files that transactions have written, and may yet commit.
+  std::vector<std::string> PathsOfOpenTransactions();
+
  private:
   std::unique_ptr<LakeTransaction> Take(Transaction& transaction);
 

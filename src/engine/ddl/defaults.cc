@@ -1,6 +1,6 @@
 #include "engine/ddl/defaults.h"
 
-#include "core/text.h"
+#include "engine/ddl/stored_sql.h"
 #include "engine/errors.h"
 
 namespace lochan::engine {
@@ -36,21 +36,42 @@ std::optional<DefaultValue> StoreDefault(const ParsedExpression& expression,
   if (literal && literal->IsNull()) return std::nullopt;
   if (literal && MeansTheSameAsText(*literal, type))
     return DefaultValue{literal->ToString(), false};
-  return DefaultValue{expression.ToString(), true};
+  // Other readers expect no placeholder here, so no alias is hidden.
+  return DefaultValue{StoreSql(expression, kNoAlias, {}), true};
 }
 
 unique_ptr<ParsedExpression> LoadDefault(const DefaultValue& stored) {
   if (!stored.is_expression) return make_uniq<ConstantExpression>(Value(stored.text));
-  std::string problem = "it is not one expression";
-  try {
-    auto parsed = Parser::ParseExpressionList(stored.text);
-    if (parsed.size() == 1) return std::move(parsed[0]);
-  } catch (const Exception& error) {
-    problem = MessageOf(error);
+  return LoadExpression(stored.text, kNoAlias, "the default " + stored.text);
+}
+
+std::optional<std::string> InitialDefaultText(const Value& value) {
+  if (value.IsNull()) return std::nullopt;
+  std::string text = value.ToString();
+  Value reread(text);
+  if (text.find('\0') == std::string::npos && reread.DefaultTryCastAs(value.type()) &&
+      Value::NotDistinctFrom(reread, value))
+    return text;
+  Fail(ErrorKind::kUnsupported,
+       "The catalog cannot hold this default exactly. Add the column without it, and UPDATE the "
+       "rows");
+}
+
+std::optional<std::string> EvaluateInitialDefault(ClientContext& context,
+                                                  const ParsedExpression& expression,
+                                                  const LogicalType& type) {
+  const auto binder = Binder::CreateBinder(context);
+  ConstantBinder constants(*binder, context, "DEFAULT value");
+  constants.target_type = type;
+  auto copy = expression.Copy();
+  const auto bound = constants.Bind(copy);
+  if (!bound->IsFoldable() || !bound->IsConsistent()) {
+    Fail(ErrorKind::kUnsupported,
+         "We cannot add a column with a non-literal default value. Add the column and then "
+         "explicitly "
+         "set the default for new values using \"ALTER ... SET DEFAULT\"");
   }
-  const std::string message = std::format(
-      "DuckDB cannot parse the default {}: {}. Give the column a value", stored.text, problem);
-  return std::move(Parser::ParseExpressionList(std::format("error({})", Quote(message, '\'')))[0]);
+  return InitialDefaultText(ExpressionExecutor::EvaluateScalar(context, *bound));
 }
 
 }  // namespace lochan::engine

@@ -1,7 +1,9 @@
 #include "engine/ddl/edits.h"
 
+#include "engine/ddl/arrangement.h"
 #include "engine/ddl/defaults.h"
-#include "engine/ddl/view_sql.h"
+#include "engine/ddl/macros.h"
+#include "engine/ddl/stored_sql.h"
 #include "engine/errors.h"
 #include "engine/types/logical_type.h"
 
@@ -19,11 +21,13 @@ std::shared_ptr<const Schema> RequireSchema(LakeTransaction& transaction, const 
 }
 
 CatalogType TypeOfMember(const Definitions& definitions, ObjectId id) {
+  if (const auto macro = definitions.FindMacro(id)) return CatalogTypeOf(*macro);
   return definitions.FindTable(id) ? CatalogType::TABLE_ENTRY : CatalogType::VIEW_ENTRY;
 }
 
 const Member& MemberOf(const Definitions& definitions, ObjectId id) {
   if (const auto table = definitions.FindTable(id)) return *table;
+  if (const auto macro = definitions.FindMacro(id)) return *macro;
   return *definitions.FindView(id);
 }
 
@@ -51,22 +55,6 @@ bool MakeRoom(LakeTransaction& transaction, const Member& member, CatalogType ty
   return true;
 }
 
-Column DefineColumn(const ColumnDefinition& definition, FieldId& next) {
-  if (definition.Generated()) FailAsAbsent("generated columns");
-  if (definition.CompressionType() != CompressionType::COMPRESSION_AUTO) {
-    Fail(ErrorKind::kUnsupported,
-         "Defining a compression type for a column is not supported in DuckLake. Set the option "
-         "parquet_compression");
-  }
-  Column column = MakeColumn(definition.Name(), definition.Type(), next);
-  if (definition.HasDefaultValue())
-    column.default_value = StoreDefault(definition.DefaultValue(), definition.Type());
-  if (column.default_value && !column.default_value->is_expression)
-    column.initial_default = column.default_value->text;
-  if (!definition.Comment().IsNull()) column.tags[kCommentTag] = definition.Comment().ToString();
-  return column;
-}
-
 void ApplyConstraint(const Constraint& constraint, Columns& columns) {
   switch (constraint.type) {
     case ConstraintType::NOT_NULL:
@@ -88,6 +76,24 @@ Member NewMember(LakeTransaction& transaction, const Schema& schema, const std::
   Member member{transaction.NewObjectId(), NewObjectUuid(transaction), schema.id, name, {}};
   if (!info.comment.IsNull()) member.tags[kCommentTag] = info.comment.ToString();
   return member;
+}
+
+void EditMember(LakeTransaction& transaction, ObjectId id, CatalogType expected,
+                const std::function<void(Member&)>& change) {
+  const auto before = transaction.definitions();
+  if (TypeOfMember(*before, id) != expected) {
+    throw CatalogException("Cannot alter \"%s\" that way: it is not a %s",
+                           MemberOf(*before, id).name,
+                           StringUtil::Lower(CatalogTypeToString(expected)));
+  }
+  transaction.Edit([&](Definitions& definitions) {
+    const auto put = [&](auto edited) {
+      change(edited);
+      definitions.Put(std::move(edited));
+    };
+    if (expected == CatalogType::TABLE_ENTRY) return put(*definitions.FindTable(id));
+    put(*definitions.FindView(id));
+  });
 }
 
 }  // namespace
@@ -121,13 +127,15 @@ void RemoveSchema(LakeTransaction& transaction, const DropInfo& info) {
     throw CatalogException("Cannot drop entry \"%s\" because it is an internal system entry",
                            schema->name);
   }
-  const std::vector<ObjectId> members = definitions->Members(schema->id);
+  std::vector<ObjectId> members = definitions->Members(schema->id);
+  std::ranges::copy(definitions->Macros(schema->id), std::back_inserter(members));
   if (!members.empty() && !info.cascade) {
     std::string dependents;
     for (ObjectId id : members) {
-      dependents += std::format("{} \"{}\" depends on schema \"{}\".\n",
-                                definitions->FindTable(id) ? "table" : "view",
-                                MemberOf(*definitions, id).name, schema->name);
+      dependents +=
+          std::format("{} \"{}\" depends on schema \"{}\".\n",
+                      StringUtil::Lower(CatalogTypeToString(TypeOfMember(*definitions, id))),
+                      MemberOf(*definitions, id).name, schema->name);
     }
     throw CatalogException(
         "Cannot drop schema \"%s\" because there are entries that depend on it\n%sUse "
@@ -136,6 +144,31 @@ void RemoveSchema(LakeTransaction& transaction, const DropInfo& info) {
   }
   for (ObjectId id : members) transaction.Drop(id);
   transaction.Drop(schema->id);
+}
+
+void CheckColumnName(const std::string& name) {
+  if (StringUtil::CIEquals(name, RowIdColumn().name) ||
+      StringUtil::CIEquals(name, SnapshotIdColumn().name)) {
+    Fail(ErrorKind::kInvalid,
+         "Column name \"{}\" is reserved by DuckLake for internal use. Choose another", name);
+  }
+}
+
+Column DefineColumn(const ColumnDefinition& definition, FieldId& next) {
+  CheckColumnName(definition.Name());
+  if (definition.Generated()) FailAsAbsent("generated columns");
+  if (definition.CompressionType() != CompressionType::COMPRESSION_AUTO) {
+    Fail(ErrorKind::kUnsupported,
+         "Defining a compression type for a column is not supported in DuckLake. Set the option "
+         "parquet_compression");
+  }
+  Column column = MakeColumn(definition.Name(), definition.Type(), next);
+  if (definition.HasDefaultValue())
+    column.default_value = StoreDefault(definition.DefaultValue(), definition.Type());
+  if (column.default_value && !column.default_value->is_expression)
+    column.initial_default = column.default_value->text;
+  if (!definition.Comment().IsNull()) column.tags[kCommentTag] = definition.Comment().ToString();
+  return column;
 }
 
 Table DefineTable(LakeTransaction& transaction, const std::string& schema_name,
@@ -148,13 +181,11 @@ Table DefineTable(LakeTransaction& transaction, const std::string& schema_name,
   for (const ColumnDefinition& column : info.columns.Logical())
     table.columns.push_back(DefineColumn(column, next));
   for (const auto& constraint : info.constraints) ApplyConstraint(*constraint, table.columns);
-  for (const Column& column : table.columns) {
-    if (StringUtil::CIEquals(column.name, RowIdColumn().name) ||
-        StringUtil::CIEquals(column.name, SnapshotIdColumn().name)) {
-      Fail(ErrorKind::kInvalid, "The column name \"{}\" is reserved by DuckLake. Choose another",
-           column.name);
-    }
-  }
+  SetPartitionKeys(transaction, table, info.partition_keys);
+  vector<OrderByNode> orders;
+  for (const auto& key : info.sort_keys)
+    orders.emplace_back(OrderType::ASCENDING, OrderByNullType::NULLS_LAST, key->Copy());
+  SetSortKeys(transaction, table, orders);
   return table;
 }
 
@@ -167,11 +198,28 @@ bool AddTable(LakeTransaction& transaction, Table table, OnCreateConflict on_con
 bool AddView(LakeTransaction& transaction, const std::string& schema, const CreateViewInfo& info) {
   View view{
       NewMember(transaction, *RequireSchema(transaction, schema), info.view_name, info),
-      "duckdb",
-      StoreViewQuery(*info.query, transaction.catalog().GetName(), *transaction.definitions()),
+      kDialect,
+      StoreSql(*info.query->node, transaction.catalog().GetName(), *transaction.definitions()),
       {info.aliases.begin(), info.aliases.end()}};
   if (!MakeRoom(transaction, view, CatalogType::VIEW_ENTRY, info.on_conflict)) return false;
   transaction.Edit([&](Definitions& definitions) { definitions.Put(std::move(view)); });
+  return true;
+}
+
+bool AddMacro(LakeTransaction& transaction, const std::string& schema,
+              const CreateMacroInfo& info) {
+  const auto before = transaction.definitions();
+  Macro macro{NewMember(transaction, *RequireSchema(transaction, schema), info.name, info),
+              info.type == CatalogType::TABLE_MACRO_ENTRY,
+              StoreOverloads(info, transaction.catalog().GetName(), *before)};
+  macro.tags.clear();
+  if (const auto existing = before->FindMacro(macro.schema_id, macro.name, macro.gives_table)) {
+    if (info.on_conflict == OnCreateConflict::IGNORE_ON_CONFLICT) return false;
+    if (info.on_conflict != OnCreateConflict::REPLACE_ON_CONFLICT)
+      throw CatalogException::EntryAlreadyExists(info.type, macro.name);
+    transaction.Drop(existing->id);
+  }
+  transaction.Edit([&](Definitions& definitions) { definitions.Put(std::move(macro)); });
   return true;
 }
 
@@ -184,23 +232,25 @@ void RenameMember(LakeTransaction& transaction, ObjectId id, CatalogType expecte
                   const std::string& name) {
   const auto before = transaction.definitions();
   const Member& member = MemberOf(*before, id);
-  if (TypeOfMember(*before, id) != expected) {
-    throw CatalogException("Cannot rename \"%s\" that way: it is not a %s", member.name,
-                           StringUtil::Lower(CatalogTypeToString(expected)));
-  }
   if (before->FindMember(member.schema_id, name).value_or(id) != id) {
     throw CatalogException(
         "Cannot rename \"%s\" to \"%s\": another entry with this name already exists", member.name,
         name);
   }
-  transaction.Edit([&](Definitions& definitions) {
-    const auto rename = [&](auto renamed) {
-      renamed.name = name;
-      definitions.Put(std::move(renamed));
-    };
-    if (expected == CatalogType::TABLE_ENTRY) return rename(*definitions.FindTable(id));
-    rename(*definitions.FindView(id));
-  });
+  EditMember(transaction, id, expected, [&](Member& edited) { edited.name = name; });
+}
+
+void SetComment(Tags& tags, const Value& comment) {
+  if (comment.IsNull()) {
+    tags.erase(kCommentTag);
+  } else {
+    tags[kCommentTag] = comment.ToString();
+  }
+}
+
+void CommentOnMember(LakeTransaction& transaction, ObjectId id, CatalogType expected,
+                     const Value& comment) {
+  EditMember(transaction, id, expected, [&](Member& edited) { SetComment(edited.tags, comment); });
 }
 
 }  // namespace lochan::engine

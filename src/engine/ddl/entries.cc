@@ -1,9 +1,10 @@
 #include "engine/ddl/entries.h"
 
 #include "core/text.h"
+#include "engine/ddl/macros.h"
+#include "engine/ddl/stored_sql.h"
 #include "engine/ddl/table_entry.h"
-#include "engine/ddl/view_sql.h"
-#include "engine/functions/lake_function.h"
+#include "engine/functions/shorthand.h"
 
 namespace lochan::engine {
 namespace {
@@ -28,7 +29,8 @@ class LakeViewEntry final : public ViewCatalogEntry {
 std::unique_ptr<CatalogEntry> MakeViewEntry(SchemaCatalogEntry& schema, const View& view) {
   CreateViewInfo info(schema, view.name);
   info.aliases.assign(view.column_aliases.begin(), view.column_aliases.end());
-  info.query = LoadViewQuery(view, schema.catalog.GetName());
+  info.query = LoadQuery(view.sql, schema.catalog.GetName(),
+                         std::format("the {} view \"{}\"", view.dialect, view.name));
   CopyTags(view.tags, info);
   info.sql = info.ToString();
   return std::make_unique<LakeViewEntry>(schema.catalog, schema, info);
@@ -48,11 +50,19 @@ CatalogEntry& Entries::Member(SchemaCatalogEntry& schema, const Definitions& def
   return *entry;
 }
 
+CatalogEntry& Entries::MacroEntry(SchemaCatalogEntry& schema,
+                                  const std::shared_ptr<const Macro>& macro) {
+  const std::scoped_lock lock(mutex_);
+  auto& entry = members_[{macro, std::nullopt}];
+  if (!entry) entry = MakeMacroEntry(schema, *macro);
+  return *entry;
+}
+
 optional_ptr<CatalogEntry> Entries::Function(SchemaCatalogEntry& schema, const std::string& name) {
   const std::scoped_lock lock(mutex_);
-  auto& entry = functions_[FoldCase(name)];
+  auto& entry = functions_[{schema.name, FoldCase(name)}];
   if (entry) return entry.get();
-  auto shorthand = FindShorthand(schema.catalog.GetName(), FoldCase(name));
+  auto shorthand = FindShorthand(schema.catalog.GetName(), schema.name, FoldCase(name));
   if (!shorthand) return nullptr;
   CreateTableFunctionInfo info(*std::move(shorthand));
   entry = std::make_unique<TableFunctionCatalogEntry>(schema.catalog, schema, info);

@@ -18,6 +18,7 @@ class Entries {
   // A table or view of `schema`, as `definitions` has it at the snapshot.
   CatalogEntry& Member(SchemaCatalogEntry& schema, const Definitions& definitions, ObjectId id,
                        const std::optional<Snapshot>& at);
+  CatalogEntry& MacroEntry(SchemaCatalogEntry& schema, const std::shared_ptr<const Macro>& macro);
   // A function such as `lake.snapshots()`. Null if there is none of that name.
   optional_ptr<CatalogEntry> Function(SchemaCatalogEntry& schema, const std::string& name);
 
@@ -27,7 +28,7 @@ class Entries {
 
   std::mutex mutex_;
   std::map<MemberKey, std::unique_ptr<CatalogEntry>> members_;
-  std::map<std::string, std::unique_ptr<CatalogEntry>> functions_;
+  std::map<std::pair<std::string, std::string>, std::unique_ptr<CatalogEntry>> functions_;
 };
 
 // Gives DuckDB's description of an object the comment and other tags that the lake has for it.

@@ -1,7 +1,9 @@
 #include "engine/ddl/schema_entry.h"
 
 #include "engine/attach/transaction.h"
+#include "engine/ddl/alter.h"
 #include "engine/ddl/edits.h"
+#include "engine/ddl/macros.h"
 #include "engine/errors.h"
 
 namespace lochan::engine {
@@ -9,6 +11,14 @@ namespace {
 
 bool IsTableOrView(CatalogType type) {
   return type == CatalogType::TABLE_ENTRY || type == CatalogType::VIEW_ENTRY;
+}
+
+// For a kind of entry that a macro can be, whether it is a table macro.
+std::optional<bool> MacroKindOf(CatalogType type) {
+  if (type == CatalogType::TABLE_FUNCTION_ENTRY || type == CatalogType::TABLE_MACRO_ENTRY)
+    return true;
+  if (type == CatalogType::SCALAR_FUNCTION_ENTRY || type == CatalogType::MACRO_ENTRY) return false;
+  return std::nullopt;
 }
 
 std::optional<ObjectId> FindMemberIn(const Definitions& definitions, const std::string& schema_name,
@@ -29,8 +39,16 @@ ObjectId RequireMember(LakeTransaction& transaction, const std::string& schema,
 optional_ptr<CatalogEntry> LakeSchemaEntry::LookupEntry(CatalogTransaction transaction,
                                                         const EntryLookupInfo& lookup) {
   LakeTransaction& ours = LakeTransaction::Of(transaction.GetContext(), catalog);
-  if (lookup.GetCatalogType() == CatalogType::TABLE_FUNCTION_ENTRY)
-    return ours.entries().Function(*this, lookup.GetEntryName());
+  if (const auto gives_table = MacroKindOf(lookup.GetCatalogType())) {
+    const auto definitions = ours.definitions();
+    const auto schema = definitions->FindSchema(name);
+    const auto macro =
+        schema ? definitions->FindMacro(schema->id, lookup.GetEntryName(), *gives_table) : nullptr;
+    if (macro) return &ours.entries().MacroEntry(*this, macro);
+    return lookup.GetCatalogType() == CatalogType::TABLE_FUNCTION_ENTRY
+               ? ours.entries().Function(*this, lookup.GetEntryName())
+               : nullptr;
+  }
   if (!IsTableOrView(lookup.GetCatalogType())) return nullptr;
   const auto at = ours.Resolve(lookup.GetAtClause());
   const auto definitions = ours.DefinitionsAt(at);
@@ -40,11 +58,19 @@ optional_ptr<CatalogEntry> LakeSchemaEntry::LookupEntry(CatalogTransaction trans
 
 void LakeSchemaEntry::Scan(ClientContext& context, CatalogType type,
                            const std::function<void(CatalogEntry&)>& callback) {
-  if (!IsTableOrView(type)) return;
+  const auto gives_table = MacroKindOf(type);
+  if (!IsTableOrView(type) && !gives_table) return;
   LakeTransaction& ours = LakeTransaction::Of(context, catalog);
   const auto definitions = ours.definitions();
   const auto schema = definitions->FindSchema(name);
   if (!schema) return;
+  if (gives_table) {
+    for (ObjectId id : definitions->Macros(schema->id)) {
+      const auto macro = definitions->FindMacro(id);
+      if (macro->gives_table == *gives_table) callback(ours.entries().MacroEntry(*this, macro));
+    }
+    return;
+  }
   for (ObjectId id : definitions->Members(schema->id))
     callback(ours.entries().Member(*this, *definitions, id, std::nullopt));
 }
@@ -68,37 +94,37 @@ optional_ptr<CatalogEntry> LakeSchemaEntry::CreateView(CatalogTransaction transa
   return GetEntry(transaction, CatalogType::VIEW_ENTRY, info.view_name);
 }
 
+optional_ptr<CatalogEntry> LakeSchemaEntry::CreateFunction(CatalogTransaction transaction,
+                                                           CreateFunctionInfo& info) {
+  if (info.type != CatalogType::MACRO_ENTRY && info.type != CatalogType::TABLE_MACRO_ENTRY)
+    FailAsAbsent("functions other than macros");
+  if (!AddMacro(LakeTransaction::Of(transaction.GetContext(), catalog), name,
+                info.Cast<CreateMacroInfo>()))
+    return nullptr;
+  return GetEntry(transaction, info.type, info.name);
+}
+
 void LakeSchemaEntry::DropEntry(ClientContext& context, DropInfo& info) {
-  if (!IsTableOrView(info.type))
-    throw CatalogException("Cannot drop internal catalog entry \"%s\"!", info.name);
   LakeTransaction& ours = LakeTransaction::Of(context, catalog);
-  RemoveMember(ours, RequireMember(ours, name, info.name), info.type);
+  if (IsTableOrView(info.type))
+    return RemoveMember(ours, RequireMember(ours, name, info.name), info.type);
+  const auto definitions = ours.definitions();
+  const auto macro = definitions->FindMacro(definitions->FindSchema(name)->id, info.name,
+                                            MacroKindOf(info.type) == true);
+  if (!macro) throw CatalogException("Cannot drop internal catalog entry \"%s\"!", info.name);
+  ours.Drop(macro->id);
 }
 
 void LakeSchemaEntry::Alter(CatalogTransaction transaction, AlterInfo& info) {
+  if (!IsTableOrView(info.GetCatalogType())) FailAsAbsent("altering anything but tables and views");
   LakeTransaction& ours = LakeTransaction::Of(transaction.GetContext(), catalog);
-  const ObjectId id = RequireMember(ours, name, info.name);
-  if (info.type == AlterType::ALTER_TABLE &&
-      info.Cast<AlterTableInfo>().alter_table_type == AlterTableType::RENAME_TABLE) {
-    RenameMember(ours, id, CatalogType::TABLE_ENTRY, info.Cast<RenameTableInfo>().new_table_name);
-  } else if (info.type == AlterType::ALTER_VIEW &&
-             info.Cast<AlterViewInfo>().alter_view_type == AlterViewType::RENAME_VIEW) {
-    RenameMember(ours, id, CatalogType::VIEW_ENTRY, info.Cast<RenameViewInfo>().new_view_name);
-  } else {
-    Fail(ErrorKind::kUnsupported,
-         "Lochan can rename a table or view, but not alter it otherwise. Use CREATE OR REPLACE");
-  }
+  AlterMember(ours, RequireMember(ours, name, info.name), info);
 }
 
 optional_ptr<CatalogEntry> LakeSchemaEntry::CreateIndex(CatalogTransaction /*transaction*/,
                                                         CreateIndexInfo& /*info*/,
                                                         TableCatalogEntry& /*table*/) {
   FailAsAbsent("indexes");
-}
-
-optional_ptr<CatalogEntry> LakeSchemaEntry::CreateFunction(CatalogTransaction /*transaction*/,
-                                                           CreateFunctionInfo& /*info*/) {
-  Fail(ErrorKind::kUnsupported, "Lochan does not keep macros in a lake. Use CREATE TEMP MACRO");
 }
 
 optional_ptr<CatalogEntry> LakeSchemaEntry::CreateSequence(CatalogTransaction /*transaction*/,

@@ -19,14 +19,15 @@ class LakeSchemaEntry final : public SchemaCatalogEntry {
                                          BoundCreateTableInfo& info) override;
   optional_ptr<CatalogEntry> CreateView(CatalogTransaction transaction,
                                         CreateViewInfo& info) override;
+  optional_ptr<CatalogEntry> CreateFunction(CatalogTransaction transaction,
+                                            CreateFunctionInfo& info) override;
   void DropEntry(ClientContext& context, DropInfo& info) override;
   void Alter(CatalogTransaction transaction, AlterInfo& info) override;
 
   // Each of these is kUnsupported.
   optional_ptr<CatalogEntry> CreateIndex(CatalogTransaction transaction, CreateIndexInfo& info,
                                          TableCatalogEntry& table) override;
-  optional_ptr<CatalogEntry> CreateFunction(CatalogTransaction transaction,
-                                            CreateFunctionInfo& info) override;
+
   optional_ptr<CatalogEntry> CreateSequence(CatalogTransaction transaction,
                                             CreateSequenceInfo& info) override;
   optional_ptr<CatalogEntry> CreateTableFunction(CatalogTransaction transaction,

@@ -41,6 +41,7 @@ TableStorageInfo LakeTableEntry::GetStorageInfo(ClientContext& context) {
 virtual_column_map_t LakeTableEntry::GetVirtualColumns() const { return VirtualColumns(); }
 
 vector<column_t> LakeTableEntry::GetRowIdColumns() const {
+  is_target_ = true;
   return {kRowAddress.begin(), kRowAddress.end()};
 }
 

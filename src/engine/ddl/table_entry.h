@@ -23,6 +23,9 @@ class LakeTableEntry final : public TableCatalogEntry {
   const std::shared_ptr<const Table>& table() const { return table_; }
   const std::optional<Snapshot>& at() const { return at_; }
 
+  // Whether an UPDATE, DELETE or MERGE of this transaction has been bound to it.
+  bool is_target() const { return is_target_; }
+
   using TableCatalogEntry::GetScanFunction;
   TableFunction GetScanFunction(ClientContext& context,
                                 unique_ptr<FunctionData>& bind_data) override;
@@ -39,6 +42,7 @@ class LakeTableEntry final : public TableCatalogEntry {
  private:
   std::shared_ptr<const Table> table_;
   std::optional<Snapshot> at_;
+  mutable bool is_target_ = false;
 };
 
 }  // namespace lochan::engine

@@ -52,6 +52,17 @@ std::vector<Deletion> ReadDeleteFile(ClientContext& context, const Table& table,
   return deletions;
 }
 
+std::vector<Deletion> ReadAllDeletions(ClientContext& context, const Table& table,
+                                       const FileHistory& history) {
+  std::vector<Deletion> deletions = history.inlined;
+  for (const DeleteFile& file : history.delete_files) {
+    const auto stored = ReadDeleteFile(context, table, file);
+    deletions.insert(deletions.end(), stored.begin(), stored.end());
+    Normalize(deletions);
+  }
+  return deletions;
+}
+
 DeleteFile WriteDeleteFile(const Destination& destination, const DataFile& from,
                            std::span<const Deletion> deletions, bool dated) {
   Columns columns = {{kDeletePathField, "file_path", {TypeId::kVarchar}},

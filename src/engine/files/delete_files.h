@@ -12,6 +12,10 @@ namespace lochan::engine {
 std::vector<Deletion> ReadDeleteFile(ClientContext& context, const Table& table,
                                      const DeleteFile& file);
 
+// Each row that was ever deleted from the file, with the first snapshot that says so.
+std::vector<Deletion> ReadAllDeletions(ClientContext& context, const Table& table,
+                                       const FileHistory& history);
+
 DeleteFile WriteDeleteFile(const Destination& destination, const DataFile& from,
                            std::span<const Deletion> deletions, bool dated);
 

@@ -5,6 +5,7 @@
 
 #include <filesystem>
 
+#include "core/paths.h"
 #include "engine/errors.h"
 
 namespace lochan::engine {
@@ -48,6 +49,7 @@ void NewFiles::Create(FileSystem& files, const std::string& path,
   {
     const std::scoped_lock lock(mutex_);
     paths_.insert(path);
+    all_paths_.push_back(path);
   }
   // Another transaction's rollback may remove the empty folder just as we come to use it.
   constexpr int kAttempts = 3;
@@ -69,6 +71,23 @@ void NewFiles::Sync(FileSystem& files, const std::string& path) {
   const std::string expanded = files.ExpandPath(path);
   SyncLocal(expanded);
   SyncLocal(ParentOf(expanded));
+}
+
+std::vector<std::string> NewFiles::AllPaths() {
+  const std::scoped_lock lock(mutex_);
+  return all_paths_;
+}
+
+void NewFiles::ProvideFolder(const std::string& folder) noexcept {
+  try {
+    if (!IsLocalPath(folder)) return;
+    FileSystem& files = FileSystem::GetFileSystem(database_);
+    MakeFolder(files, ParentOf(folder));
+    const std::string whole = files.ExpandPath(folder);
+    std::erase_if(folders_,
+                  [&](const std::string& made) { return whole.starts_with(AsFolder(made)); });
+  } catch (const std::exception&) {  // The first write to it will say what is wrong.
+  }
 }
 
 void NewFiles::Keep(const std::string& path) {

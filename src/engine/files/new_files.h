@@ -21,6 +21,11 @@ class NewFiles {
   // After this, a finished file and its name survive a loss of power.
   void Sync(FileSystem& files, const std::string& path);
 
+  // Every file that was ever started, whatever became of it.
+  std::vector<std::string> AllPaths();
+  // Makes a folder that is to stay, if it is local and we may.
+  void ProvideFolder(const std::string& folder) noexcept;
+
   // Takes the file out of our care: a catalog names it, or may.
   void Keep(const std::string& path);
   void Discard(const std::string& path) noexcept;
@@ -36,6 +41,7 @@ class NewFiles {
   Environment& environment_;
   std::mutex mutex_;
   std::set<std::string> paths_;
+  std::vector<std::string> all_paths_;
   std::set<std::string, std::greater<>> folders_;  // Each before its parent.
 };
 

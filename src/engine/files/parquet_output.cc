@@ -1,6 +1,7 @@
 #include "engine/files/parquet_output.h"
 
 #include "core/text.h"
+#include "engine/errors.h"
 #include "engine/types/logical_type.h"
 
 namespace lochan::engine {
@@ -82,10 +83,14 @@ ColumnDataCollection ParquetOutput::ToStoredTypes(ColumnDataCollection& rows) co
   for (DataChunk& chunk : rows.Chunks()) {
     cast.Reset();
     for (idx_t i = 0; i < chunk.ColumnCount(); ++i) {
-      VectorOperations::DefaultCast(chunk.data[i], cast.data[i], chunk.size());
-      // Better to refuse a value now than to store one that cannot be read.
-      Vector back(chunk.data[i].GetType());
-      VectorOperations::DefaultCast(cast.data[i], back, chunk.size());
+      if (chunk.data[i].GetType() == stored_types_[i]) {
+        cast.data[i].Reference(chunk.data[i]);
+      } else if (!CastExactly(chunk.data[i], cast.data[i], chunk.size())) {
+        Fail(ErrorKind::kUnsupported,
+             "Column \"{}\" has a value that neither Parquet nor DuckDB's text can hold exactly. "
+             "Round it",
+             columns_[i].name);
+      }
     }
     cast.SetCardinality(chunk);
     stored.Append(cast);

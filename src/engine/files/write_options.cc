@@ -39,6 +39,10 @@ WriteOptions WriteOptionsOf(ClientContext& context, const Options& options, cons
   };
   WriteOptions result;
   result.encrypted = options.Find("encrypted") == "true";
+  // A path would give away what the file hides.
+  result.hive_folders = !result.encrypted && find("hive_file_pattern") != "false";
+  result.per_thread = find("per_thread_output") == "true";
+  result.sort_on_insert = find("sort_on_insert") != "false";
   if (const auto codec = find("parquet_compression")) result.codec = ParseCodec(*codec);
   if (const auto level = ParseInteger(find("parquet_compression_level").value_or("")))
     result.compression_level = *level;

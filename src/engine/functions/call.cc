@@ -1,5 +1,7 @@
 #include "engine/functions/call.h"
 
+#include "core/text.h"
+#include "engine/attach/request.h"
 #include "engine/errors.h"
 
 namespace lochan::engine {
@@ -27,25 +29,19 @@ std::optional<std::string> Call::NamedText(const std::string& name) const {
   return value ? std::optional(value->ToString()) : std::nullopt;
 }
 
-std::shared_ptr<const Schema> Call::RequireSchema(const std::string& name,
-                                                  const std::optional<Snapshot>& at) const {
-  auto schema = transaction_.DefinitionsAt(at)->FindSchema(name);
-  if (!schema)
-    Fail(ErrorKind::kNotFound, "Schema with name {} does not exist in lake \"{}\"", name,
-         transaction_.catalog().GetName());
-  return schema;
+bool Call::Flag(const std::string& name) const {
+  return BooleanValue::Get(Named(name).value_or(Value::BOOLEAN(false)));
 }
 
-std::shared_ptr<const Table> Call::RequireTable(const std::optional<std::string>& schema,
-                                                const std::string& name,
-                                                const std::optional<Snapshot>& at) const {
-  const auto definitions = transaction_.DefinitionsAt(at);
-  const auto id =
-      definitions->FindMember(RequireSchema(schema.value_or(DEFAULT_SCHEMA), at)->id, name);
-  auto table = id ? definitions->FindTable(*id) : nullptr;
-  if (table) return table;
-  Fail(ErrorKind::kNotFound, "Table with name {} does not exist{}", name,
-       at ? std::format(" at version {}", at->id.value) : "");
+std::optional<Instant> Call::AgeLimit(std::string_view option) const {
+  if (const auto given = Named("older_than")) return InstantFrom(context(), *given);
+  const std::string age = transaction_.options().Find(option).value_or("");
+  if (age.empty()) return std::nullopt;
+  const timestamp_t now(lake().environment().Now().time_since_epoch().count());
+  const timestamp_t then = Interval::Add(
+      now,
+      Interval::Invert(Value(age).DefaultCastAs(LogicalType::INTERVAL).GetValue<interval_t>()));
+  return Instant(std::chrono::microseconds(then.value));
 }
 
 void Call::Emit(const vector<Value>& row) {
@@ -57,6 +53,35 @@ void Call::Emit(const vector<Value>& row) {
 void Call::Finish() {
   result_.Append(rows_);
   rows_.Reset();
+}
+
+std::shared_ptr<const Schema> RequireSchema(LakeTransaction& transaction, const std::string& name,
+                                            const std::optional<Snapshot>& at) {
+  auto schema = transaction.DefinitionsAt(at)->FindSchema(name);
+  if (!schema)
+    Fail(ErrorKind::kNotFound, "Schema \"{}\" not found in lake \"{}\"", name,
+         transaction.catalog().GetName());
+  return schema;
+}
+
+std::shared_ptr<const Table> RequireTable(LakeTransaction& transaction,
+                                          const std::optional<std::string>& schema_name,
+                                          const std::string& name,
+                                          const std::optional<Snapshot>& at) {
+  const auto definitions = transaction.DefinitionsAt(at);
+  const auto schema = definitions->FindSchema(schema_name.value_or(DEFAULT_SCHEMA));
+  if (const auto id = schema ? definitions->FindMember(schema->id, name) : std::nullopt) {
+    if (auto table = definitions->FindTable(*id)) return table;
+    Fail(ErrorKind::kInvalid, "\"{}\" is a View, not a table. Name the table that it reads", name);
+  }
+  std::vector<std::string> elsewhere;
+  for (const auto& [id, other] : definitions->schemas()) {
+    if (definitions->FindMember(id, name))
+      elsewhere.push_back(std::format("{}.{}", other->name, name));
+  }
+  Fail(ErrorKind::kNotFound, "Table with name {} does not exist{} in schema \"{}\"{}", name,
+       at ? std::format(" at version {}", at->id.value) : "", schema_name.value_or(DEFAULT_SCHEMA),
+       elsewhere.empty() ? "" : std::format(". Did you mean \"{}\"?", Join(elsewhere, " or ")));
 }
 
 }  // namespace lochan::engine

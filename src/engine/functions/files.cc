@@ -1,7 +1,6 @@
 #include "engine/attach/request.h"
 #include "engine/errors.h"
 #include "engine/functions/lake_function.h"
-#include "engine/upkeep/flush.h"
 
 namespace lochan::engine {
 namespace {
@@ -22,7 +21,7 @@ void ListTableFiles(Call& call) {
   std::optional<Snapshot> at;
   if (version) at = call.transaction().Resolve(SnapshotIdFrom(*version));
   if (time) at = call.transaction().Resolve(InstantFrom(call.context(), *time));
-  const auto table = call.RequireTable(call.NamedText("schema"), call.Text(0), at);
+  const auto table = RequireTable(call.transaction(), call.NamedText("schema"), call.Text(0), at);
   for (const auto& file : call.transaction().Read(table, at).contents.files) {
     vector<Value> row;
     AppendFileColumns(*table, file->data, row);
@@ -52,32 +51,6 @@ void SummarizeTables(Call& call) {
   }
 }
 
-// The named table, or else each one in the named schema or the lake that has not opted out.
-std::vector<std::shared_ptr<const Table>> TablesForUpkeep(Call& call) {
-  const auto schema_name = call.NamedText("schema_name");
-  if (const auto table = call.NamedText("table_name"))
-    return {call.RequireTable(schema_name, *table)};
-  const auto schema = schema_name ? call.RequireSchema(*schema_name) : nullptr;
-  const Options options = call.transaction().options();
-  const auto definitions = call.transaction().definitions();
-  std::vector<std::shared_ptr<const Table>> tables;
-  for (const auto& [id, table] : definitions->tables()) {
-    if ((!schema || schema->id == table->schema_id) &&
-        options.Find("auto_compact", table->schema_id, id) != "false")
-      tables.push_back(table);
-  }
-  return tables;
-}
-
-void FlushTables(Call& call) {
-  for (const auto& table : TablesForUpkeep(call)) {
-    const int64_t rows = FlushInlined(call.transaction(), *table);
-    if (rows > 0)
-      call.Emit({call.transaction().definitions()->FindSchema(table->schema_id)->name, table->name,
-                 rows});
-  }
-}
-
 }  // namespace
 
 std::vector<LakeFunction> FileFunctions() {
@@ -85,7 +58,7 @@ std::vector<LakeFunction> FileFunctions() {
   const LogicalType count = LogicalType::BIGINT;
   const LogicalType size = LogicalType::UBIGINT;
   return {
-      {.name = "list_files",
+      {.name = "ducklake_list_files",
        .arguments = {text},
        .named = {{"schema", text},
                  {"snapshot_version", count},
@@ -99,7 +72,7 @@ std::vector<LakeFunction> FileFunctions() {
                    {"delete_file_footer_size", size},
                    {"delete_file_encryption_key", LogicalType::BLOB}},
        .run = ListTableFiles},
-      {.name = "table_info",
+      {.name = "ducklake_table_info",
        .columns = {{"table_name", text},
                    {"schema_id", count},
                    {"table_id", count},
@@ -109,13 +82,6 @@ std::vector<LakeFunction> FileFunctions() {
                    {"delete_file_count", count},
                    {"delete_file_size_bytes", count}},
        .run = SummarizeTables},
-      {.name = "flush_inlined_data",
-       .named = {{"schema_name", text}, {"table_name", text}},
-       .columns = {{"schema_name", text},
-                   {"table_name", text},
-                   {"rows_flushed", LogicalType::HUGEINT}},
-       .run = FlushTables,
-       .writes = true},
   };
 }
 

@@ -5,24 +5,9 @@
 namespace lochan::engine {
 namespace {
 
-constexpr const char* kFunctionPrefix = "ducklake_";
-
-const std::vector<LakeFunction>& AllLakeFunctions() {
-  static const std::vector<LakeFunction> kFunctions = [] {
-    std::vector<LakeFunction> all;
-    for (const auto& topic : {SnapshotFunctions(), OptionFunctions(), FileFunctions()})
-      all.insert(all.end(), topic.begin(), topic.end());
-    return all;
-  }();
-  return kFunctions;
-}
-
 struct LakeFunctionInfo final : public TableFunctionInfo {
-  LakeFunctionInfo(const LakeFunction& described, std::string lake_name)
-      : function(described), lake(std::move(lake_name)) {}
-
-  const LakeFunction& function;
-  std::string lake;  // Of a shorthand.
+  explicit LakeFunctionInfo(LakeFunction described) : function(std::move(described)) {}
+  LakeFunction function;
 };
 
 struct BoundCall final : public TableFunctionData {
@@ -89,44 +74,29 @@ void ContinueCall(ClientContext& context, TableFunctionInput& input, DataChunk& 
   result.rows.Scan(result.position, output);
 }
 
-unique_ptr<TableRef> ExpandShorthand(ClientContext& /*context*/, TableFunctionBindInput& input) {
-  const auto& info = input.info->Cast<LakeFunctionInfo>();
-  vector<unique_ptr<ParsedExpression>> arguments;
-  arguments.push_back(make_uniq<ConstantExpression>(Value(info.lake)));
-  for (const Value& value : input.inputs) arguments.push_back(make_uniq<ConstantExpression>(value));
-  for (const auto& [name, value] : input.named_parameters) {
-    arguments.push_back(make_uniq<ConstantExpression>(value));
-    arguments.back()->SetAlias(name);
+TableFunctionSet OverloadsOf(const LakeFunction& described) {
+  TableFunctionSet overloads(described.name);
+  vector<LogicalType> arguments = {LogicalType::VARCHAR};
+  arguments.insert(arguments.end(), described.arguments.begin(), described.arguments.end());
+  for (size_t left_out = 0; left_out <= described.optional_arguments;
+       ++left_out, arguments.pop_back()) {
+    TableFunction function(described.name, arguments, ContinueCall, BindCall, StartCall);
+    function.named_parameters = described.named;
+    function.function_info = make_shared_ptr<LakeFunctionInfo>(described);
+    overloads.AddFunction(std::move(function));
   }
-  auto call = make_uniq<TableFunctionRef>();
-  call->function = make_uniq<FunctionExpression>(
-      SYSTEM_CATALOG, DEFAULT_SCHEMA, kFunctionPrefix + info.function.name, std::move(arguments));
-  call->alias = info.function.name;
-  return call;
+  return overloads;
 }
 
 }  // namespace
 
-void RegisterLakeFunctions(ExtensionLoader& loader) {
-  for (const LakeFunction& described : AllLakeFunctions()) {
-    vector<LogicalType> arguments = {LogicalType::VARCHAR};
-    arguments.insert(arguments.end(), described.arguments.begin(), described.arguments.end());
-    TableFunction function(kFunctionPrefix + described.name, arguments, ContinueCall, BindCall,
-                           StartCall);
-    function.named_parameters = described.named;
-    function.function_info = make_shared_ptr<LakeFunctionInfo>(described, "");
-    loader.RegisterFunction(std::move(function));
+std::vector<TableFunctionSet> LakeFunctions() {
+  std::vector<TableFunctionSet> all;
+  for (const auto& topic : {SnapshotFunctions(), OptionFunctions(), FileFunctions(),
+                            CompactionFunctions(), CleanupFunctions()}) {
+    std::ranges::transform(topic, std::back_inserter(all), OverloadsOf);
   }
-}
-
-std::optional<TableFunction> FindShorthand(const std::string& lake, const std::string& name) {
-  const auto described = std::ranges::find(AllLakeFunctions(), name, &LakeFunction::name);
-  if (described == AllLakeFunctions().end()) return std::nullopt;
-  TableFunction function(name, described->arguments, nullptr);
-  function.bind_replace = ExpandShorthand;
-  function.named_parameters = described->named;
-  function.function_info = make_shared_ptr<LakeFunctionInfo>(*described, lake);
-  return function;
+  return all;
 }
 
 }  // namespace lochan::engine

@@ -110,10 +110,10 @@ void SetLakeOption(Call& call) {
   const auto schema = call.NamedText("schema");
   if (const auto table = call.NamedText("table_name")) {
     option.scope = OptionScope::kTable;
-    option.scope_id = call.RequireTable(schema, *table)->id;
+    option.scope_id = RequireTable(call.transaction(), schema, *table)->id;
   } else if (schema) {
     option.scope = OptionScope::kSchema;
-    option.scope_id = call.RequireSchema(*schema)->id;
+    option.scope_id = RequireSchema(call.transaction(), *schema)->id;
   }
   if (known->is_lake_wide && option.scope_id) {
     Fail(ErrorKind::kInvalid, "The option {} can only be set globally. Name no schema or table",
@@ -152,19 +152,19 @@ void GiveSettings(Call& call) {
 std::vector<LakeFunction> OptionFunctions() {
   const LogicalType text = LogicalType::VARCHAR;
   return {
-      {.name = "set_option",
+      {.name = "ducklake_set_option",
        .arguments = {text, LogicalType::ANY},
        .named = {{"schema", text}, {"table_name", text}},
        .run = SetLakeOption,
        .writes = true},
-      {.name = "options",
+      {.name = "ducklake_options",
        .columns = {{"option_name", text},
                    {"description", text},
                    {"value", text},
                    {"scope", text},
                    {"scope_entry", text}},
        .run = ListOptions},
-      {.name = "settings",
+      {.name = "ducklake_settings",
        .columns = {{"catalog_type", text}, {"extension_version", text}, {"data_path", text}},
        .run = GiveSettings},
   };

@@ -1,6 +1,7 @@
 #include "catalog/read/snapshots.h"
 
 #include "core/text.h"
+#include "engine/errors.h"
 #include "engine/functions/lake_function.h"
 #include "engine/settings.h"
 #include "engine/types/logical_type.h"
@@ -55,21 +56,40 @@ Value ChangesValue(const ChangeSet& changes) {
                     std::move(lists));
 }
 
+void EmitSnapshot(Call& call, const SnapshotRecord& record) {
+  const auto& [snapshot, changes, note] = record;
+  call.Emit({snapshot.id.value, ToValue(snapshot.time), snapshot.schema_version.value,
+             ChangesValue(changes), ValueOrNull(note.author), ValueOrNull(note.message),
+             ValueOrNull(note.extra_info)});
+}
+
 void ListAllSnapshots(Call& call) {
-  constexpr int64_t kPageSize = 10'000;
-  const SnapshotId last = call.transaction().snapshot().id;
-  const Patience patience = PatienceOf(call.context());
-  for (SnapshotId first; first <= last;) {
-    Session session(call.lake().pool(), Session::Mode::kRead, patience);
-    const auto page = ListSnapshots(session, first, last, kPageSize);
-    if (page.empty()) return;
-    for (const auto& [snapshot, changes, note] : page) {
-      call.Emit({snapshot.id.value, ToValue(snapshot.time), snapshot.schema_version.value,
-                 ChangesValue(changes), ValueOrNull(note.author), ValueOrNull(note.message),
-                 ValueOrNull(note.extra_info)});
+  ForEachSnapshot(call.lake().pool(), {}, call.transaction().snapshot().id,
+                  PatienceOf(call.context()),
+                  [&](const SnapshotRecord& record) { EmitSnapshot(call, record); });
+}
+
+void ExpireChosenSnapshots(Call& call) {
+  const auto versions = call.Named("versions");
+  if (versions && call.Named("older_than"))
+    Fail(ErrorKind::kInvalid, "You cannot specify both 'versions' and 'older_than'");
+  std::set<uint64_t> chosen;
+  if (versions) {
+    for (const Value& version : ListValue::GetChildren(*versions)) {
+      if (!version.IsNull()) chosen.insert(UBigIntValue::Get(version));
     }
-    first = page.back().snapshot.id.Next();
   }
+  const auto limit = versions ? std::nullopt : call.AgeLimit("expire_older_than");
+  if (chosen.empty() && !limit) return;
+  const SnapshotId before_latest{call.transaction().snapshot().id.value - 1};
+  ForEachSnapshot(
+      call.lake().pool(), {}, before_latest, PatienceOf(call.context()),
+      [&](const SnapshotRecord& record) {
+        if (limit ? record.snapshot.time >= *limit : !chosen.contains(record.snapshot.id.value))
+          return;
+        EmitSnapshot(call, record);
+        if (!call.Flag("dry_run")) call.transaction().Expire(record.snapshot.id);
+      });
 }
 
 void GiveCurrentSnapshot(Call& call) { call.Emit({call.transaction().snapshot().id.value}); }
@@ -90,23 +110,30 @@ void SetCommitMessage(Call& call) {
 
 std::vector<LakeFunction> SnapshotFunctions() {
   const LogicalType text = LogicalType::VARCHAR;
+  const child_list_t<LogicalType> columns = {
+      {"snapshot_id", LogicalType::BIGINT},
+      {"snapshot_time", LogicalType::TIMESTAMP_TZ},
+      {"schema_version", LogicalType::BIGINT},
+      {"changes", LogicalType::MAP(text, LogicalType::LIST(text))},
+      {"author", text},
+      {"commit_message", text},
+      {"commit_extra_info", text}};
   return {
-      {.name = "snapshots",
-       .columns = {{"snapshot_id", LogicalType::BIGINT},
-                   {"snapshot_time", LogicalType::TIMESTAMP_TZ},
-                   {"schema_version", LogicalType::BIGINT},
-                   {"changes", LogicalType::MAP(text, LogicalType::LIST(text))},
-                   {"author", text},
-                   {"commit_message", text},
-                   {"commit_extra_info", text}},
-       .run = ListAllSnapshots},
-      {.name = "current_snapshot",
+      {.name = "ducklake_expire_snapshots",
+       .named = {{"versions", LogicalType::LIST(LogicalType::UBIGINT)},
+                 {"older_than", LogicalType::TIMESTAMP_TZ},
+                 {"dry_run", LogicalType::BOOLEAN}},
+       .columns = columns,
+       .run = ExpireChosenSnapshots,
+       .writes = true},
+      {.name = "ducklake_snapshots", .columns = columns, .run = ListAllSnapshots},
+      {.name = "ducklake_current_snapshot",
        .columns = {{"id", LogicalType::UBIGINT}},
        .run = GiveCurrentSnapshot},
-      {.name = "last_committed_snapshot",
+      {.name = "ducklake_last_committed_snapshot",
        .columns = {{"id", LogicalType::UBIGINT}},
        .run = GiveLastCommit},
-      {.name = "set_commit_message",
+      {.name = "ducklake_set_commit_message",
        .arguments = {text, text},
        .named = {{"extra_info", text}},
        .run = SetCommitMessage,

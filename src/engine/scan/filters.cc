@@ -6,6 +6,14 @@
 namespace lochan::engine {
 namespace {
 
+bool MentionsZeroOrNan(const Predicate& predicate) {
+  const double* number = std::get_if<double>(&predicate.constant);
+  return (number != nullptr && (*number == 0 || std::isnan(*number))) ||
+         std::ranges::any_of(predicate.operands, MentionsZeroOrNan);
+}
+
+}  // namespace
+
 Predicate ComparisonPredicate(const Column& column, ExpressionType comparison,
                               const Value& constant) {
   using Kind = Predicate::Kind;
@@ -28,15 +36,7 @@ Predicate NullPredicate(const Column& column, Predicate::Kind kind) {
   return column.type.IsNested() ? Predicate() : Predicate::On(column.id, kind);
 }
 
-bool MentionsFloatZero(const Predicate& predicate) {
-  const double* number = std::get_if<double>(&predicate.constant);
-  return (number != nullptr && *number == 0) ||
-         std::ranges::any_of(predicate.operands, MentionsFloatZero);
-}
-
-}  // namespace
-
-Predicate ToPredicate(const TableFilter& filter, const Column& column) {
+Predicate ToPredicate(const TableFilter& filter, const Column& column, Bounds bounds) {
   std::vector<Predicate> operands;
   switch (filter.filter_type) {
     case TableFilterType::CONSTANT_COMPARISON: {
@@ -54,20 +54,26 @@ Predicate ToPredicate(const TableFilter& filter, const Column& column) {
       return Predicate::Any(std::move(operands));
     case TableFilterType::CONJUNCTION_AND:
       for (const auto& child : filter.Cast<ConjunctionAndFilter>().child_filters)
-        operands.push_back(ToPredicate(*child, column));
+        operands.push_back(ToPredicate(*child, column, bounds));
       return Predicate::All(std::move(operands));
     case TableFilterType::CONJUNCTION_OR:
       for (const auto& child : filter.Cast<ConjunctionOrFilter>().child_filters)
-        operands.push_back(ToPredicate(*child, column));
+        operands.push_back(ToPredicate(*child, column, bounds));
       return Predicate::Any(std::move(operands));
     case TableFilterType::OPTIONAL_FILTER: {
       const auto& child = filter.Cast<OptionalFilter>().child_filter;
-      return child ? ToPredicate(*child, column) : Predicate();
+      return child ? ToPredicate(*child, column, bounds) : Predicate();
+    }
+    case TableFilterType::DYNAMIC_FILTER: {
+      const auto& bound = filter.Cast<DynamicFilter>().filter_data;
+      if (bounds == Bounds::kFixed || !bound) return {};
+      const std::scoped_lock lock(bound->lock);
+      return bound->initialized ? ToPredicate(*bound->filter, column, bounds) : Predicate();
     }
     case TableFilterType::STRUCT_EXTRACT: {
       const auto& field = filter.Cast<StructFilter>();
       if (column.type.id != TypeId::kStruct) return {};
-      return ToPredicate(*field.child_filter, column.children.at(field.child_idx));
+      return ToPredicate(*field.child_filter, column.children.at(field.child_idx), bounds);
     }
     default:
       return {};
@@ -75,12 +81,12 @@ Predicate ToPredicate(const TableFilter& filter, const Column& column) {
 }
 
 bool IsSafeForParquet(const TableFilter& filter, const Column& column) {
-  // The reader allows for NaN only in a top-level column. A bloom filter tells the two zeros
-  // apart, and the bytes of the other types do not order as their values do.
-  bool is_safe = !MentionsFloatZero(ToPredicate(filter, column));
+  // The reader allows for NaN only in a top-level column. Its bloom filters tell equal floats apart
+  // by their bits, and hash a blob's text. Intervals and TIMETZ do not order as their bytes do.
+  bool is_safe = !MentionsZeroOrNan(ToPredicate(filter, column));
   ForEachField({column}, [&](const Column& field, const Column* parent) {
-    is_safe &= field.type.id != TypeId::kInterval && field.type.id != TypeId::kTimeTz &&
-               !(field.type.IsFloat() && parent != nullptr);
+    is_safe &= field.type.id != TypeId::kBlob && field.type.id != TypeId::kInterval &&
+               field.type.id != TypeId::kTimeTz && !(field.type.IsFloat() && parent != nullptr);
   });
   return is_safe;
 }

@@ -3,9 +3,11 @@
 #include "core/text.h"
 #include "engine/attach/transaction.h"
 #include "engine/errors.h"
+#include "engine/scan/expression_predicate.h"
+#include "engine/scan/statistics.h"
 #include "engine/scan/table_scan.h"
+#include "engine/scan/top_rows.h"
 #include "engine/scan/virtual_columns.h"
-#include "engine/settings.h"
 
 namespace lochan::engine {
 namespace {
@@ -13,7 +15,8 @@ namespace {
 constexpr const char* kScanName = "ducklake_scan";
 
 struct SharedScanState final : public GlobalTableFunctionState {
-  SharedScanState(ScanSpec spec, const FileEntries& files) : scan(std::move(spec), files) {}
+  SharedScanState(ScanSpec spec, const FileEntries& files, std::function<bool(size_t)> is_wanted)
+      : scan(std::move(spec), files, std::move(is_wanted)) {}
   idx_t MaxThreads() const override { return std::max<idx_t>(scan.piece_count(), 1); }
 
   TableScan scan;
@@ -38,18 +41,13 @@ unique_ptr<GlobalTableFunctionState> StartScan(ClientContext& context,
   LakeTransaction& transaction = LakeTransaction::Of(context, *binding.catalog);
   ScanSpec spec = MakeScanSpec(transaction.Read(binding.table, binding.at), input.column_indexes,
                                input.filters.get());
-  const Predicate predicate = PredicateOf(spec);
+  const Predicate predicate = Predicate::All({PredicateOf(spec), binding.filter});
   if (binding.is_search)
     transaction.Change(*binding.table,
                        [&](TableChanges& changes) { changes.searches.push_back(predicate); });
-  FileEntries files = spec.state.contents.files;
-  if (!predicate.Fields().empty()) {
-    Guard([&] {
-      transaction.catalog().lake().tables().Prune(*binding.table, predicate, files,
-                                                  PatienceOf(context));
-    });
-  }
-  auto state = make_uniq<SharedScanState>(std::move(spec), files);
+  FileEntries files = transaction.Prune(spec.state, predicate);
+  auto is_wanted = PrepareForTopRows(transaction, spec, files);
+  auto state = make_uniq<SharedScanState>(std::move(spec), files, std::move(is_wanted));
   state->projection = input.projection_ids;
   return state;
 }
@@ -98,6 +96,16 @@ InsertionOrderPreservingMap<string> DescribeFilesRead(TableFunctionDynamicToStri
   return lines;
 }
 
+// The filters stay where they are, and run on the rows.
+void NoteFilters(ClientContext& context, LogicalGet& get, FunctionData* data,
+                 vector<unique_ptr<Expression>>& filters) {
+  auto& binding = data->Cast<ScanBinding>();
+  for (const auto& filter : filters) {
+    binding.filter.operands.push_back(ToPredicate(context, *filter, get, *binding.table));
+    binding.filter_text += filter->ToString() + ";";
+  }
+}
+
 unique_ptr<NodeStatistics> EstimateScan(ClientContext& context, const FunctionData* data) {
   const auto& binding = data->Cast<ScanBinding>();
   return make_uniq<NodeStatistics>(LakeTransaction::Of(context, *binding.catalog)
@@ -113,6 +121,8 @@ void SerializeScan(Serializer& serializer, const optional_ptr<FunctionData> data
   serializer.WriteProperty(101, "schema", binding.schema);
   serializer.WriteProperty(102, "table", binding.table->name);
   serializer.WriteProperty<int64_t>(103, "snapshot", binding.at ? binding.at->id.value : -1);
+  // Scans that skip different files must not be taken for one. A copy merely skips fewer.
+  serializer.WriteProperty(104, "filter", binding.filter_text);
 }
 
 unique_ptr<FunctionData> DeserializeScan(Deserializer& deserializer, TableFunction& /*function*/) {
@@ -124,8 +134,10 @@ unique_ptr<FunctionData> DeserializeScan(Deserializer& deserializer, TableFuncti
   const EntryLookupInfo lookup(CatalogType::TABLE_ENTRY, table, snapshot >= 0 ? &at : nullptr,
                                QueryErrorContext());
   auto& context = deserializer.Get<ClientContext&>();
-  return make_uniq<ScanBinding>(dynamic_cast<LakeTableEntry&>(
+  auto binding = make_uniq<ScanBinding>(dynamic_cast<LakeTableEntry&>(
       LakeCatalog::Named(context, lake).GetEntry(context, schema, lookup)));
+  binding->filter_text = deserializer.ReadProperty<string>(104, "filter");
+  return binding;
 }
 
 }  // namespace
@@ -134,7 +146,8 @@ unique_ptr<FunctionData> ScanBinding::Copy() const { return make_uniq<ScanBindin
 
 bool ScanBinding::Equals(const FunctionData& other) const {
   const auto& binding = other.Cast<ScanBinding>();
-  return catalog == binding.catalog && table == binding.table && at == binding.at;
+  return catalog == binding.catalog && table == binding.table && at == binding.at &&
+         filter_text == binding.filter_text;
 }
 
 TableFunction ScanFunction() {
@@ -145,6 +158,13 @@ TableFunction ScanFunction() {
   function.to_string = DescribeScan;
   function.dynamic_to_string = DescribeFilesRead;
   function.cardinality = EstimateScan;
+  function.pushdown_complex_filter = NoteFilters;
+  function.statistics = [](ClientContext& context, const FunctionData* data, column_t column) {
+    return ColumnStatisticsOf(context, data->Cast<ScanBinding>(), column);
+  };
+  function.get_partition_stats = [](ClientContext& context, GetPartitionStatsInput& input) {
+    return ExactStatisticsOf(context, input.bind_data->Cast<ScanBinding>());
+  };
   function.serialize = SerializeScan;
   function.deserialize = DeserializeScan;
   function.get_bind_info = [](const optional_ptr<FunctionData> data) {

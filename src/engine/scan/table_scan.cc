@@ -20,6 +20,22 @@ ScanSpec MakeScanSpec(TableState state, vector<ColumnIndex> columns,
   return spec;
 }
 
+vector<ColumnIndex> AllColumns(const Table& table, const std::vector<column_t>& extra) {
+  vector<ColumnIndex> columns;
+  for (size_t i = 0; i < table.columns.size(); ++i) columns.emplace_back(i);
+  for (column_t column : extra) columns.emplace_back(column);
+  return columns;
+}
+
+void ReadAll(ClientContext& context, ScanSpec spec, const std::function<void(DataChunk&)>& take) {
+  const FileEntries files = spec.state.contents.files;
+  TableScan scan(std::move(spec), files);
+  TableScan::Reader reader;
+  DataChunk rows;
+  rows.Initialize(context, scan.spec().types);
+  while (scan.Next(context, reader, rows)) take(rows);
+}
+
 Predicate PredicateOf(const ScanSpec& spec) {
   std::vector<Predicate> conditions;
   for (idx_t i = 0; i < spec.columns.size(); ++i) {
@@ -30,16 +46,18 @@ Predicate PredicateOf(const ScanSpec& spec) {
   return Predicate::All(std::move(conditions));
 }
 
-TableScan::TableScan(ScanSpec spec, const FileEntries& files) : spec_(std::move(spec)) {
+TableScan::TableScan(ScanSpec spec, const FileEntries& files, std::function<bool(size_t)> is_wanted)
+    : spec_(std::move(spec)), is_wanted_(std::move(is_wanted)) {
   // The catalog does not know a file's row groups, so we cut at their usual size.
   constexpr int64_t kPieceRows = DEFAULT_ROW_GROUP_SIZE;
   const TableContents& contents = spec_.state.contents;
-  idx_t index = 0;
+  std::unordered_map<const FileEntry*, idx_t> indexes;
+  for (const auto& entry : contents.files) indexes.emplace(entry.get(), indexes.size());
   for (const auto& entry : files) {
-    while (contents.files.at(index) != entry) ++index;
     File& file = files_.emplace_back();
     file.entry = entry.get();
-    file.index = index;
+    file.place = files_.size() - 1;
+    file.index = indexes.at(entry.get());
     for (int64_t first = 0; first < entry->data.record_count;
          first += kPieceRows, ++file.pieces_left) {
       pieces_.push_back({.file = &file, .first = first, .end = first + kPieceRows});
@@ -62,7 +80,12 @@ std::unique_ptr<RowCursor> TableScan::Open(ClientContext& context, const Piece& 
     return ReadInlined(context, spec_, *piece.batch, rows, piece.inlined_before);
   }
   File& file = *piece.file;
+  const bool is_wanted = !is_wanted_ || is_wanted_(file.place);
   std::unique_lock lock(file.mutex);
+  if (!is_wanted) {
+    if (--file.pieces_left == 0) file.open.reset();
+    return nullptr;
+  }
   if (!file.open) file.open = std::make_shared<const OpenFile>(context, spec_, *file.entry);
   file.was_opened = true;
   // The last piece's cursor closes the file.

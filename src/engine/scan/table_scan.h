@@ -15,6 +15,12 @@ namespace lochan::engine {
 ScanSpec MakeScanSpec(TableState state, vector<ColumnIndex> columns,
                       optional_ptr<const TableFilterSet> filters = nullptr);
 
+// The table's own columns, and then those virtual ones.
+vector<ColumnIndex> AllColumns(const Table& table, const std::vector<column_t>& extra);
+
+// Reads all that the scan's state holds, in order, on this thread.
+void ReadAll(ClientContext& context, ScanSpec spec, const std::function<void(DataChunk&)>& take);
+
 // A condition that every row of the scan meets.
 Predicate PredicateOf(const ScanSpec& spec);
 
@@ -27,8 +33,9 @@ class TableScan {
     idx_t piece = 0;
   };
 
-  // Reads `files`, which are some of the table's in their order, and all inlined rows.
-  TableScan(ScanSpec spec, const FileEntries& files);
+  // Reads `files`, which are some of the table's, and all inlined rows. `is_wanted` may drop a file
+  // at the last moment, by its place in `files`.
+  TableScan(ScanSpec spec, const FileEntries& files, std::function<bool(size_t)> is_wanted = {});
 
   // Resets `rows`, and fills it with at least one row. False once every piece is taken.
   bool Next(ClientContext& context, Reader& reader, DataChunk& rows);
@@ -36,13 +43,14 @@ class TableScan {
   const ScanSpec& spec() const { return spec_; }
   idx_t piece_count() const { return pieces_.size(); }
   double progress() const;
-  // The files that have been opened so far, in the table's order.
+  // The files that have been opened so far.
   std::vector<const FileEntry*> OpenedFiles();
 
  private:
   struct File {
     const FileEntry* entry = nullptr;
-    idx_t index = 0;
+    size_t place = 0;  // Among the files to read.
+    idx_t index = 0;   // Among all of the table's.
     std::mutex mutex;  // Guards the rest.
     std::shared_ptr<const OpenFile> open;
     int64_t pieces_left = 0;
@@ -58,9 +66,11 @@ class TableScan {
     int64_t inlined_before = 0;
   };
 
+  // Null for a piece that is no longer wanted.
   std::unique_ptr<RowCursor> Open(ClientContext& context, const Piece& piece);
 
   ScanSpec spec_;
+  std::function<bool(size_t)> is_wanted_;
   std::deque<File> files_;
   std::vector<Piece> pieces_;
   std::atomic<idx_t> next_piece_ = 0;

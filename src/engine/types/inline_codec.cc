@@ -1,6 +1,7 @@
 #include "engine/types/inline_codec.h"
 
 #include "engine/errors.h"
+#include "engine/types/logical_type.h"
 
 namespace lochan::engine {
 namespace {
@@ -12,19 +13,6 @@ bool FitsBigint(TypeId type) {
   using enum TypeId;
   return type == kBoolean || type == kInt8 || type == kInt16 || type == kInt32 || type == kInt64 ||
          type == kUint8 || type == kUint16 || type == kUint32;
-}
-
-// False unless the text reads back as the same values.
-bool CastToExactText(Vector& values, Vector& text, idx_t count) {
-  Vector back(values.GetType(), count);
-  try {
-    VectorOperations::DefaultCast(values, text, count);
-    VectorOperations::DefaultCast(text, back, count);
-  } catch (const Exception&) {
-    return false;
-  }
-  SelectionVector differing(count);
-  return VectorOperations::DistinctFrom(values, back, nullptr, count, &differing, nullptr) == 0;
 }
 
 template <typename T, typename ToCell>
@@ -54,6 +42,13 @@ bool AppendStrings(Vector& values, std::span<InlinedRow> rows, bool as_blob) {
 bool EncodeColumn(const Backend& backend, const Column& column, Vector& values,
                   std::span<InlinedRow> rows) {
   if (backend.TakesNativeValues()) {
+    // What is inlined must one day be flushed, when these may have to become text.
+    bool may_need_text = false;
+    ForEachField({column}, [&](const Column& field, const Column*) {
+      may_need_text |= field.type.id == TypeId::kInterval || field.type.id == TypeId::kTimeTz;
+    });
+    Vector text(LogicalType::VARCHAR, rows.size());
+    if (may_need_text && !CastExactly(values, text, rows.size())) return false;
     for (size_t i = 0; i < rows.size(); ++i)
       rows[i].values.push_back(NativeCell(values.GetValue(i)));
     return true;
@@ -70,7 +65,7 @@ bool EncodeColumn(const Backend& backend, const Column& column, Vector& values,
                          type == TypeId::kBlob || backend.InlinedType(column) == "BYTEA");
   }
   Vector text(LogicalType::VARCHAR, rows.size());
-  return CastToExactText(values, text, rows.size()) && AppendStrings(text, rows, false);
+  return CastExactly(values, text, rows.size()) && AppendStrings(text, rows, false);
 }
 
 void DecodeColumn(std::span<const InlinedRow> rows, size_t index, Vector& values) {

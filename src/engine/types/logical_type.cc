@@ -55,38 +55,6 @@ LogicalType LeafType(const Column& column) {
   }
 }
 
-Type TypeOf(const std::string& column, const LogicalType& type) {
-  if (type.IsJSONType()) return {TypeId::kJson};
-  if (type.id() == LogicalTypeId::VARCHAR && !StringType::GetCollation(type).empty()) {
-    Fail(ErrorKind::kUnsupported,
-         "Collations are not supported in a lake. Take it off column \"{}\"", column);
-  }
-  if (!type.HasAlias()) {
-    switch (type.id()) {
-      case LogicalTypeId::DECIMAL:
-        return {TypeId::kDecimal, DecimalType::GetWidth(type), DecimalType::GetScale(type)};
-      case LogicalTypeId::LIST:
-        return {TypeId::kList};
-      case LogicalTypeId::STRUCT:
-        return {TypeId::kStruct};
-      case LogicalTypeId::MAP:
-        return {TypeId::kMap};
-      case LogicalTypeId::VARIANT:
-        return {TypeId::kVariant};
-      case LogicalTypeId::GEOMETRY:
-        return {TypeId::kGeometry};
-      default:
-        break;
-    }
-    const auto* plain = std::ranges::find(kPlainTypes, type.id(), &TypePair::second);
-    if (plain != kPlainTypes.end()) return {plain->first};
-  }
-  Fail(ErrorKind::kUnsupported,
-       "Column \"{}\" has the unsupported type {}. Cast it to one that DuckLake has: an array to a "
-       "list, an enum to VARCHAR, a union to a struct",
-       column, type.ToString());
-}
-
 }  // namespace
 
 LogicalType WithLeaves(const Column& column,
@@ -115,6 +83,42 @@ vector<LogicalType> ToLogicalTypes(const Columns& columns) {
   return types;
 }
 
+Type TypeOf(const std::string& column, const LogicalType& type) {
+  if (type.IsJSONType()) return {TypeId::kJson};
+  if (type.id() == LogicalTypeId::VARCHAR && !StringType::GetCollation(type).empty()) {
+    Fail(ErrorKind::kUnsupported,
+         "Collations are not supported in a lake. Take it off column \"{}\"", column);
+  }
+  if (!type.HasAlias()) {
+    switch (type.id()) {
+      case LogicalTypeId::DECIMAL:
+        return {TypeId::kDecimal, DecimalType::GetWidth(type), DecimalType::GetScale(type)};
+      case LogicalTypeId::LIST:
+        return {TypeId::kList};
+      case LogicalTypeId::STRUCT:
+        if (StructType::IsUnnamed(type)) {
+          Fail(ErrorKind::kInvalid,
+               "Column \"{}\" is an unnamed struct. Name its fields, as in {{a: 1, b: 2}}", column);
+        }
+        return {TypeId::kStruct};
+      case LogicalTypeId::MAP:
+        return {TypeId::kMap};
+      case LogicalTypeId::VARIANT:
+        return {TypeId::kVariant};
+      case LogicalTypeId::GEOMETRY:
+        return {TypeId::kGeometry};
+      default:
+        break;
+    }
+    const auto* plain = std::ranges::find(kPlainTypes, type.id(), &TypePair::second);
+    if (plain != kPlainTypes.end()) return {plain->first};
+  }
+  Fail(ErrorKind::kUnsupported,
+       "Column \"{}\" has the unsupported type {}. Cast it to one that DuckLake has: an array to a "
+       "list, an enum to VARCHAR, a union to a struct",
+       column, type.ToString());
+}
+
 Column MakeColumn(std::string name, const LogicalType& type, FieldId& next) {
   Column column{.id = next, .type = TypeOf(name, type)};
   column.name = std::move(name);
@@ -131,6 +135,18 @@ Column MakeColumn(std::string name, const LogicalType& type, FieldId& next) {
     for (const auto& [field, field_type] : StructType::GetChildTypes(type)) add(field, field_type);
   }
   return column;
+}
+
+bool CastExactly(Vector& values, Vector& target, idx_t count) {
+  Vector back(values.GetType(), count);
+  try {
+    VectorOperations::DefaultCast(values, target, count);
+    VectorOperations::DefaultCast(target, back, count);
+  } catch (const Exception&) {
+    return false;
+  }
+  SelectionVector differing(count);
+  return VectorOperations::DistinctFrom(values, back, nullptr, count, &differing, nullptr) == 0;
 }
 
 Column RowIdColumn() { return {kRowIdField, "_ducklake_internal_row_id", {TypeId::kInt64}}; }

@@ -17,6 +17,12 @@ LogicalType WithLeaves(const Column& column, const std::function<LogicalType(con
 // kUnsupported.
 Column MakeColumn(std::string name, const LogicalType& type, FieldId& next);
 
+// Without its parts. `column` is for the message.
+Type TypeOf(const std::string& column, const LogicalType& type);
+
+// Casts to the type of `target`. False unless the result reads back as the same values.
+[[nodiscard]] bool CastExactly(Vector& values, Vector& target, idx_t count);
+
 // The columns that the format reserves in data files.
 Column RowIdColumn();
 Column SnapshotIdColumn();

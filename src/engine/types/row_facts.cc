@@ -21,6 +21,10 @@ bool SurvivesParquet(TypeId type, const T& value) {
            value.micros / 1000 <= UINT32_MAX;
   } else if constexpr (std::is_same_v<T, dtime_tz_t>) {
     return value.offset() == 0;
+  } else if constexpr (std::is_same_v<T, int64_t>) {
+    // Parquet has no seconds, and these would overflow as microseconds.
+    constexpr int64_t kMostSeconds = INT64_MAX / 1'000'000;
+    return type != TypeId::kTimestampS || (value <= kMostSeconds && value >= -kMostSeconds);
   } else {
     return true;
   }
@@ -141,7 +145,8 @@ void RowFacts::AddField(const Column& field, const Slice& slice) {
     if (!format.validity.RowIsValid(at)) {
       ++nulls;
     } else if (is_struct) {
-      inner.push_back(static_cast<sel_t>(at));
+      // A struct's fields have been sliced along with it.
+      inner.push_back(static_cast<sel_t>(slice.rows.get_index(i)));
     } else {
       const list_entry_t& list = UnifiedVectorFormat::GetData<list_entry_t>(format)[at];
       for (idx_t j = 0; j < list.length; ++j) inner.push_back(static_cast<sel_t>(list.offset + j));
@@ -159,7 +164,6 @@ void RowFacts::AddField(const Column& field, const Slice& slice) {
 
 void RowFacts::Add(const Columns& columns, DataChunk& rows) {
   for (size_t i = 0; i < columns.size(); ++i) {
-    if (columns[i].id == kRowIdField || columns[i].id == kSnapshotIdField) continue;
     RecursiveUnifiedVectorFormat format;
     Vector::RecursiveToUnifiedFormat(rows.data[i], rows.size(), format);
     AddField(columns[i],
@@ -182,7 +186,7 @@ StatsByField RowFacts::Stats(const Columns& columns) const {
   StatsByField all;
   ForEachField(columns, [&](const Column& field, const Column*) {
     const auto found = leaves_.find(field.id);
-    if (found == leaves_.end()) return;
+    if (found == leaves_.end() || field.id == kRowIdField || field.id == kSnapshotIdField) return;
     const Leaf& leaf = found->second;
     ColumnStats stats{.value_count = leaf.values,
                       .null_count = leaf.nulls,
@@ -193,6 +197,12 @@ StatsByField RowFacts::Stats(const Columns& columns) const {
     all.emplace(field.id, std::move(stats));
   });
   return all;
+}
+
+std::optional<std::pair<int64_t, int64_t>> RowFacts::Extremes(FieldId reserved) const {
+  const auto found = leaves_.find(reserved);
+  if (found == leaves_.end() || found->second.min.IsNull()) return std::nullopt;
+  return std::pair(BigIntValue::Get(found->second.min), BigIntValue::Get(found->second.max));
 }
 
 std::optional<std::string> StatsText(const Value& value) {

@@ -29,6 +29,8 @@ class RowFacts {
 
   // Fit for the catalog. Reserved columns have none.
   StatsByField Stats(const Columns& columns) const;
+  // The least and the greatest value of a reserved column, if the rows have it.
+  std::optional<std::pair<int64_t, int64_t>> Extremes(FieldId reserved) const;
   const Precautions& precautions() const { return precautions_; }
 
  private:

@@ -3,96 +3,95 @@
 #include "catalog/read/contents.h"
 #include "engine/errors.h"
 #include "engine/files/delete_files.h"
+#include "engine/scan/table_scan.h"
+#include "engine/scan/virtual_columns.h"
 #include "engine/settings.h"
-#include "engine/types/inline_codec.h"
-#include "engine/types/logical_type.h"
-#include "engine/write/row_sink.h"
+#include "engine/upkeep/copy_rows.h"
+#include "engine/write/arranged_series.h"
 
 namespace lochan::engine {
 namespace {
 
-// A new data file, and the inlined rows that it holds, in their order.
-struct FlushedFile {
-  NewFile file;
-  const InlinedRows* batch = nullptr;
-  std::span<const InlinedRow> rows;
-};
-
-SnapshotId BeginOf(const InlinedRow& row) { return row.begin_snapshot.value_or(SnapshotId{}); }
-
-std::vector<NewFile> WriteInlinedRows(const Destination& destination, const InlinedRows& batch) {
-  Columns columns = *batch.columns;
-  columns.insert(columns.end(), {RowIdColumn(), SnapshotIdColumn()});
-  const size_t width = batch.columns->size();
-  DataChunk chunk;
-  chunk.Initialize(destination.context, ToLogicalTypes(columns));
-  RowSink sink(destination, std::move(columns), {});
-  RowSink::Feed feed;
-  for (std::span<const InlinedRow> rest = batch.rows; !rest.empty();
-       rest = rest.subspan(chunk.size())) {
-    const auto rows = rest.first(std::min<size_t>(rest.size(), STANDARD_VECTOR_SIZE));
-    chunk.Reset();
-    chunk.SetCardinality(rows.size());
-    for (size_t i = 0; i < width; ++i) DecodeColumn(rows, i, chunk.data[i]);
-    std::ranges::transform(rows, FlatVector::GetData<int64_t>(chunk.data[width]),
-                           &InlinedRow::row_id);
-    std::ranges::transform(rows, FlatVector::GetData<int64_t>(chunk.data[width + 1]),
-                           &SnapshotId::value, BeginOf);
-    sink.Append(feed, chunk, {});
-  }
-  sink.HandOver(feed, {});
-  return sink.Finish().files;
-}
-
 class Flush {
  public:
-  Flush(LakeTransaction& transaction, const Table& table)
+  Flush(LakeTransaction& transaction, std::shared_ptr<const Table> table)
       : transaction_(transaction),
-        table_(table),
-        destination_(transaction.DestinationOf(table, transaction.client())) {}
+        table_(std::move(table)),
+        destination_(transaction.DestinationOf(*table_, transaction.client())) {
+    transaction.Change(*table_, [&](const TableChanges& changes) {
+      own_deletes_ = changes.deleted_committed_rows;
+    });
+  }
 
-  void MoveRows(const InlinedRows& batch) {
-    std::span<const InlinedRow> rest = batch.rows;
-    for (NewFile& file : WriteInlinedRows(destination_, batch)) {
-      const auto rows = rest.first(file.data.record_count);
-      rest = rest.subspan(rows.size());
-      file.data.id = transaction_.NewFileId();
-      file.data.begin_snapshot = BeginOf(*std::ranges::min_element(rows, {}, BeginOf));
-      file.data.partial_max = BeginOf(*std::ranges::max_element(rows, {}, BeginOf));
-      file.data.row_id_start = rows.front().row_id;
-      std::vector<Deletion> deletions;
-      for (int64_t position = 0; const InlinedRow& row : rows) {
-        if (row.end_snapshot) deletions.push_back({position, *row.end_snapshot});
-        ++position;
-      }
-      if (!deletions.empty()) Fold(file.data, deletions, {});
-      files_.push_back({std::move(file), &batch, rows});
+  // The files have the rows' own shape, since earlier snapshots may need columns that are gone.
+  void MoveRows(const std::shared_ptr<const InlinedRows>& batch) {
+    auto shape = std::make_shared<Table>(*table_);
+    shape->columns = *batch->columns;
+    const TableState source{
+        .table = shape, .snapshot = transaction_.snapshot().id, .contents = {{}, {batch}}};
+    const Fates fates = FatesOf(*batch);
+    for (NewFile& file :
+         CopyRows(transaction_, source, destination_, PlacementOf(table_), Dating::kKeepDates)) {
+      if (!fates.empty()) CarryDeletionsTo(file.data, fates);
+      files_.push_back(std::move(file));
     }
   }
 
-  void MoveDeletions(const InlinedHistory::FileDeletions& history) {
-    std::vector<Deletion> deletions = history.inlined;
-    for (const DeleteFile& file : history.delete_files) {
-      const auto stored = ReadDeleteFile(destination_.context, table_, file);
-      deletions.insert(deletions.end(), stored.begin(), stored.end());
-    }
-    Normalize(deletions);
-    Fold(history.data, deletions, history.delete_files);
+  void MoveDeletions(const FileHistory& history) {
+    Fold(history.data, ReadAllDeletions(destination_.context, *table_, history),
+         history.delete_files);
   }
 
   void Apply(TableChanges& changes, std::vector<std::string> tables) {
-    for (FlushedFile& flushed : files_) {
-      const FileId id = flushed.file.data.id;
-      if (auto positions = OwnDeletes(flushed, changes); !positions.empty())
-        changes.deleted_positions[id].Add(std::move(positions));
-      changes.AddFile(std::move(flushed.file), id);
-    }
+    std::ranges::move(files_, std::back_inserter(changes.new_files));
+    for (auto& [file, positions] : own_positions_)
+      changes.deleted_positions[file].Add(std::move(positions));
     changes.deleted_committed_rows.clear();
     changes.folded = std::move(folded_);
     changes.flushed_tables = std::move(tables);
   }
 
  private:
+  // The end of each deleted row, by its id and its first snapshot. None if this transaction ends
+  // it.
+  using Fates = std::map<std::pair<int64_t, std::optional<SnapshotId>>, std::optional<SnapshotId>>;
+
+  Fates FatesOf(const InlinedRows& batch) {
+    Fates fates;
+    const RowSet& own = own_deletes_[batch.catalog_table];
+    for (const InlinedRow& row : batch.rows) {
+      if (row.end_snapshot || own.Contains(row.row_id))
+        fates[{row.row_id, row.begin_snapshot}] = row.end_snapshot;
+    }
+    return fates;
+  }
+
+  // Rows may have been sorted and partitioned, so the file itself says where each one went.
+  void CarryDeletionsTo(const DataFile& file, const Fates& fates) {
+    TableState written{.table = table_, .snapshot = transaction_.snapshot().id};
+    written.contents.files = {std::make_shared<const FileEntry>(FileEntry{.data = file})};
+    std::vector<Deletion> deletions;
+    int64_t position = 0;
+    ReadAll(
+        destination_.context,
+        MakeScanSpec(std::move(written), {ColumnIndex(kRowIdColumn), ColumnIndex(kSnapshotColumn)}),
+        [&](DataChunk& rows) {
+          rows.Flatten();
+          for (idx_t i = 0; i < rows.size(); ++i, ++position) {
+            const auto fate =
+                fates.find({FlatVector::GetData<int64_t>(rows.data[0])[i],
+                            SnapshotId{FlatVector::GetData<int64_t>(rows.data[1])[i]}});
+            if (fate == fates.end()) continue;
+            if (fate->second) {
+              deletions.push_back({position, *fate->second});
+            } else {
+              own_positions_[file.id].push_back(position);
+            }
+          }
+        });
+    if (!deletions.empty()) Fold(file, deletions, {});
+  }
+
   void Fold(const DataFile& data, std::span<const Deletion> deletions,
             std::vector<DeleteFile> replaces) {
     DeleteFile file = WriteDeleteFile(destination_, data, deletions, /*dated=*/true);
@@ -103,43 +102,32 @@ class Flush {
     folded_.emplace(data.id, FoldedDeletions{std::move(file), std::move(replaces)});
   }
 
-  // Where the rows that this transaction has deleted from the catalog now lie.
-  static std::vector<int64_t> OwnDeletes(const FlushedFile& flushed, const TableChanges& changes) {
-    std::vector<int64_t> positions;
-    const auto deleted = changes.deleted_committed_rows.find(flushed.batch->catalog_table);
-    if (deleted == changes.deleted_committed_rows.end()) return positions;
-    for (int64_t position = 0; const InlinedRow& row : flushed.rows) {
-      if (!row.end_snapshot && deleted->second.Contains(row.row_id)) positions.push_back(position);
-      ++position;
-    }
-    return positions;
-  }
-
   LakeTransaction& transaction_;
-  const Table& table_;
+  std::shared_ptr<const Table> table_;
   Destination destination_;
-  std::vector<FlushedFile> files_;
+  std::map<std::string, RowSet> own_deletes_;
+  std::vector<NewFile> files_;
   std::map<FileId, FoldedDeletions> folded_;
+  std::map<FileId, std::vector<int64_t>> own_positions_;
 };
 
 }  // namespace
 
-int64_t FlushInlined(LakeTransaction& transaction, const Table& table) {
-  if (table.id.IsProvisional() || transaction.HasFlushed(table)) return 0;
+int64_t FlushInlined(LakeTransaction& transaction, const std::shared_ptr<const Table>& table,
+                     bool dry_run) {
+  if (table->id.IsProvisional() || transaction.HasFlushed(*table)) return 0;
   const InlinedHistory history = Guard([&] {
-    return LoadInlinedHistory(transaction.catalog().lake().pool(), table.id,
+    return LoadInlinedHistory(transaction.catalog().lake().pool(), table->id,
                               transaction.snapshot().id, PatienceOf(transaction.client()));
   });
-  if (history.rows.empty() && history.files.empty()) return 0;
+  int64_t rows = 0;
+  for (const auto& batch : history.rows) rows += std::ssize(batch->rows);
+  if (dry_run || (history.rows.empty() && history.files.empty())) return rows;
   Flush flush(transaction, table);
-  int64_t moved = 0;
-  for (const auto& batch : history.rows) {
-    flush.MoveRows(*batch);
-    moved += std::ssize(batch->rows);
-  }
-  for (const auto& file : history.files) flush.MoveDeletions(file);
-  transaction.Change(table, [&](TableChanges& changes) { flush.Apply(changes, history.tables); });
-  return moved;
+  for (const auto& batch : history.rows) flush.MoveRows(batch);
+  for (const FileHistory& file : history.files) flush.MoveDeletions(file);
+  transaction.Change(*table, [&](TableChanges& changes) { flush.Apply(changes, history.tables); });
+  return rows;
 }
 
 }  // namespace lochan::engine

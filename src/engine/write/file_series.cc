@@ -2,20 +2,32 @@
 
 namespace lochan::engine {
 
+bool IsFullGroup(const RowBuffer& buffer, const WriteOptions& options) {
+  return buffer.rows && (buffer.count() >= options.row_group_rows ||
+                         buffer.rows->SizeInBytes() >= options.row_group_bytes);
+}
+
+size_t FileSeries::waiting() {
+  const std::scoped_lock lock(mutex_);
+  return waiting_.size();
+}
+
 void FileSeries::Add(RowBuffer group) {
   const std::scoped_lock lock(mutex_);
   waiting_.push_back(std::move(group));
 }
 
-std::shared_ptr<ParquetOutput> FileSeries::FileFor(const RowFacts& facts) {
+std::shared_ptr<ParquetOutput> FileSeries::FileFor(const RowBuffer& group) {
   // Precautions carry over from file to file, so that mixed rows cannot make a file of each group.
-  Precautions needed = facts.precautions();
+  Precautions needed = group.facts.precautions();
   if (newest_) needed.Add(newest_->precautions());
-  if (!newest_ || needed != newest_->precautions() ||
+  if (!newest_ || group.partition != newest_partition_ || needed != newest_->precautions() ||
       newest_->bytes_written() >= destination_.options.file_bytes) {
-    newest_ = std::make_shared<ParquetOutput>(
-        destination_, DataFilePath(NewUuid(destination_.files.environment())), columns_,
-        std::move(needed));
+    StoredPath path = DataFilePath(NewUuid(destination_.files.environment()));
+    path.text.insert(0, group.partition.folder);
+    newest_partition_ = group.partition;
+    newest_ =
+        std::make_shared<ParquetOutput>(destination_, std::move(path), columns_, std::move(needed));
   }
   return newest_;
 }
@@ -25,13 +37,14 @@ void FileSeries::Work() {
   while (!waiting_.empty()) {
     RowBuffer buffer = std::move(waiting_.front());
     waiting_.pop_front();
-    auto file = FileFor(buffer.facts);
+    auto file = FileFor(buffer);
     const int64_t turn = turns_given_++;
     lock.unlock();
     auto group = file->Encode(*buffer.rows);
     buffer.rows.reset();
     lock.lock();
-    encoded_.emplace(turn, Encoded{std::move(file), std::move(group), std::move(buffer.facts)});
+    encoded_.emplace(turn, Encoded{std::move(file), std::move(group), std::move(buffer.facts),
+                                   std::move(buffer.partition)});
     AppendInTurn(lock);
   }
 }
@@ -42,6 +55,7 @@ void FileSeries::AppendInTurn(std::unique_lock<std::mutex>& lock) {
     Encoded& encoded = next.mapped();
     if (encoded.file != appending_) CloseFile();
     appending_ = encoded.file;
+    appended_partition_ = std::move(encoded.partition);
     appending_->Append(*encoded.group);
     appended_facts_.Add(encoded.facts);
     lock.lock();
@@ -51,8 +65,16 @@ void FileSeries::AppendInTurn(std::unique_lock<std::mutex>& lock) {
 void FileSeries::CloseFile() {
   if (!appending_) return;
   NewFile& file = closed_.emplace_back();
-  file.stats = std::exchange(appended_facts_, {}).Stats(columns_);
+  const RowFacts facts = std::exchange(appended_facts_, {});
+  file.stats = facts.Stats(columns_);
   file.data = {std::exchange(appending_, nullptr)->Close(file.stats)};
+  file.data.partition_id = appended_partition_.id;
+  file.data.partition_values = appended_partition_.values;
+  if (const auto row_ids = facts.Extremes(kRowIdField)) file.data.row_id_start = row_ids->first;
+  if (const auto snapshots = facts.Extremes(kSnapshotIdField)) {
+    file.data.begin_snapshot = SnapshotId{snapshots->first};
+    file.data.partial_max = SnapshotId{snapshots->second};
+  }
 }
 
 std::vector<NewFile> FileSeries::Finish() {

@@ -2,20 +2,22 @@
 
 #include "engine/types/inline_codec.h"
 #include "engine/types/logical_type.h"
+#include "engine/write/arranged_series.h"
+#include "engine/write/row_sorter.h"
 
 namespace lochan::engine {
 
-RowSink::RowSink(Destination destination, Columns columns, Inlining inlining)
-    : destination_(std::move(destination)),
+RowSink::RowSink(LakeTransaction& transaction, Destination destination, Columns columns,
+                 Placement placement, Inlining inlining)
+    : transaction_(transaction),
+      destination_(std::move(destination)),
       columns_(std::move(columns)),
       types_(ToLogicalTypes(columns_)),
+      placement_(std::move(placement)),
       inlining_(inlining),
-      files_(destination_, columns_) {}
-
-bool RowSink::IsFull(const RowBuffer& buffer) const {
-  return buffer.rows && (buffer.count() >= destination_.options.row_group_rows ||
-                         buffer.rows->SizeInBytes() >= destination_.options.row_group_bytes);
-}
+      files_(placement_.Rearranges()
+                 ? MakeArrangedSeries(transaction, destination_, columns_, placement_)
+                 : std::make_unique<FileSeries>(destination_, columns_)) {}
 
 void RowSink::Append(Feed& feed, DataChunk& rows, BatchPlace place) {
   if (rows.size() == 0) return;
@@ -25,9 +27,21 @@ void RowSink::Append(Feed& feed, DataChunk& rows, BatchPlace place) {
     buffer.rows->InitializeAppend(feed.append_state);
     feed.batch = place.batch;
   }
-  buffer.facts.Add(columns_, rows);
+  if (!placement_.Rearranges()) buffer.facts.Add(columns_, rows);
   buffer.rows->Append(feed.append_state, rows);
-  if (IsFull(buffer)) HandOver(feed, place);
+  if (!IsFullGroup(buffer, destination_.options)) return;
+  if (destination_.options.per_thread && !placement_.Rearranges()) return WriteOwnGroup(feed);
+  HandOver(feed, place);
+}
+
+void RowSink::WriteOwnGroup(Feed& feed) {
+  feed.append_state.current_chunk_state.handles.clear();
+  if (feed.own_files == nullptr) {
+    const std::scoped_lock lock(mutex_);
+    feed.own_files = &thread_files_.emplace_back(destination_, columns_);
+  }
+  feed.own_files->Add(std::exchange(feed.buffer, {}));
+  feed.own_files->Work();
 }
 
 void RowSink::HandOver(Feed& feed, BatchPlace place) {
@@ -37,7 +51,7 @@ void RowSink::HandOver(Feed& feed, BatchPlace place) {
     if (feed.buffer.rows) early_.emplace(feed.batch, std::exchange(feed.buffer, {}));
     Release(place.oldest_open);
   }
-  files_.Work();
+  files_->Work();
 }
 
 void RowSink::Release(idx_t through_batch) {
@@ -50,10 +64,8 @@ void RowSink::AddToGroup(RowBuffer piece) {
   released_rows_ += static_cast<int64_t>(piece.count());
   const bool goes_to_files = released_rows_ > inlining_.limit;
   const idx_t wanted = destination_.options.row_group_rows;
-  if (goes_to_files && group_.rows && group_.count() >= wanted / 2 &&
-      group_.count() + piece.count() > wanted) {
-    files_.Add(std::exchange(group_, {}));
-  }
+  if (goes_to_files && group_.count() >= wanted / 2 && group_.count() + piece.count() > wanted)
+    EndGroup();
   group_.facts.Add(piece.facts);
   if (!group_.rows) {
     group_.rows = std::move(piece.rows);
@@ -63,40 +75,59 @@ void RowSink::AddToGroup(RowBuffer piece) {
   } else {
     group_.rows->Combine(*piece.rows);
   }
-  if (goes_to_files && IsFull(group_)) files_.Add(std::exchange(group_, {}));
+  if (goes_to_files && IsFullGroup(group_, destination_.options)) EndGroup();
 }
 
-std::optional<InlinedRows> RowSink::TryToInline() const {
-  if (released_rows_ > inlining_.limit) return std::nullopt;
+void RowSink::EndGroup() {
+  if (!group_.rows) return;
+  group_.partition = placement_.partition;
+  files_->Add(std::exchange(group_, {}));
+}
+
+std::optional<RowSink::Stored> RowSink::TryToInline() {
+  if (!group_.rows || released_rows_ > inlining_.limit || !thread_files_.empty())
+    return std::nullopt;
   const bool has_row_ids = columns_.back().id == kRowIdField;
   auto columns =
       std::make_shared<const Columns>(columns_.begin(), columns_.end() - (has_row_ids ? 1 : 0));
   std::vector<InlinedRow> rows(group_.count(), {.row_id = kFirstProvisionalId});
   std::span<InlinedRow> rest = rows;
-  for (DataChunk& chunk : group_.rows->Chunks()) {
-    for (size_t i = 0; i < columns->size(); ++i) {
-      if (!EncodeColumn(*inlining_.backend, columns_[i], chunk.data[i], rest.first(chunk.size())))
-        return std::nullopt;
+  bool survives = true;
+  const auto encode = [&](DataChunk& chunk) {
+    if (placement_.Rearranges()) group_.facts.Add(columns_, chunk);
+    for (size_t i = 0; survives && i < columns->size(); ++i) {
+      survives = EncodeColumn(transaction_.catalog().lake().backend(), columns_[i], chunk.data[i],
+                              rest.first(chunk.size()));
     }
     for (idx_t row = 0; has_row_ids && row < chunk.size(); ++row)
       rest[row].row_id = chunk.data.back().GetValue(row).GetValue<int64_t>();
     rest = rest.subspan(chunk.size());
+  };
+  if (inlining_.sorts && placement_.by_sort_keys) {
+    RowSorter sorter(transaction_, columns_, {.table = placement_.table, .by_sort_keys = true});
+    sorter.Add(*group_.rows, 0);
+    sorter.Drain(encode);
+  } else {
+    for (DataChunk& chunk : group_.rows->Chunks()) encode(chunk);
   }
-  return InlinedRows{"", std::move(columns), std::move(rows)};
+  if (!survives) return std::nullopt;
+  return Stored{
+      {}, InlinedRows{"", std::move(columns), std::move(rows)}, group_.facts.Stats(columns_)};
 }
 
 RowSink::Stored RowSink::Finish() {
   Release(std::numeric_limits<idx_t>::max());
-  if (group_.rows) {
-    if (auto inlined = TryToInline()) return {{}, std::move(inlined), group_.facts.Stats(columns_)};
-    files_.Add(std::exchange(group_, {}));
-  }
-  return {files_.Finish()};
+  if (auto inlined = TryToInline()) return *std::move(inlined);
+  EndGroup();
+  Stored stored;
+  for (FileSeries& files : thread_files_)
+    std::ranges::move(files.Finish(), std::back_inserter(stored.files));
+  std::ranges::move(files_->Finish(), std::back_inserter(stored.files));
+  return stored;
 }
 
-void AddStored(RowSink::Stored stored, TableChanges& changes,
-               const std::function<FileId()>& new_file_id) {
-  for (NewFile& file : stored.files) changes.AddFile(std::move(file), new_file_id());
+void AddStored(LakeTransaction& transaction, RowSink::Stored stored, TableChanges& changes) {
+  for (NewFile& file : stored.files) changes.AddFile(std::move(file), transaction.NewFileId());
   if (stored.inlined) changes.AddInlined(*std::move(stored.inlined), stored.inlined_stats);
 }
 

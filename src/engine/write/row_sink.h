@@ -1,11 +1,12 @@
 #pragma once
 
+#include <list>
 #include <map>
 #include <mutex>
 #include <optional>
 #include <vector>
 
-#include "catalog/driver.h"
+#include "engine/attach/transaction.h"
 #include "engine/write/file_series.h"
 
 namespace lochan::engine {
@@ -21,8 +22,8 @@ struct BatchPlace {
 class RowSink {
  public:
   struct Inlining {
-    const Backend* backend = nullptr;
     int64_t limit = 0;
+    bool sorts = false;  // By the placement's sort keys.
   };
 
   // One thread's rows, until there are enough to hand over.
@@ -30,6 +31,7 @@ class RowSink {
     RowBuffer buffer;
     ColumnDataAppendState append_state;
     idx_t batch = 0;
+    FileSeries* own_files = nullptr;
   };
 
   struct Stored {
@@ -38,8 +40,10 @@ class RowSink {
     StatsByField inlined_stats;
   };
 
-  // `columns` may end with reserved ones. Rows without a row id are new.
-  RowSink(Destination destination, Columns columns, Inlining inlining);
+  // `columns` may end with reserved ones. Rows without a row id are new, and files of rows with a
+  // snapshot id are backdated.
+  RowSink(LakeTransaction& transaction, Destination destination, Columns columns,
+          Placement placement, Inlining inlining);
 
   void Append(Feed& feed, DataChunk& rows, BatchPlace place);
   // A thread calls it at the end of each batch, and after its last rows.
@@ -48,25 +52,28 @@ class RowSink {
   Stored Finish();
 
  private:
-  bool IsFull(const RowBuffer& buffer) const;
+  void WriteOwnGroup(Feed& feed);
   void Release(idx_t through_batch);
   void AddToGroup(RowBuffer piece);
-  std::optional<InlinedRows> TryToInline() const;
+  void EndGroup();
+  std::optional<Stored> TryToInline();
 
+  LakeTransaction& transaction_;
   Destination destination_;
   Columns columns_;
   vector<LogicalType> types_;
+  Placement placement_;
   Inlining inlining_;
-  FileSeries files_;
+  std::unique_ptr<GroupWriter> files_;
 
   std::mutex mutex_;
   std::multimap<idx_t, RowBuffer> early_;  // By batch.
   RowBuffer group_;
   int64_t released_rows_ = 0;
+  std::list<FileSeries> thread_files_;
 };
 
 // Makes what a sink has stored a part of the transaction.
-void AddStored(RowSink::Stored stored, TableChanges& changes,
-               const std::function<FileId()>& new_file_id);
+void AddStored(LakeTransaction& transaction, RowSink::Stored stored, TableChanges& changes);
 
 }  // namespace lochan::engine

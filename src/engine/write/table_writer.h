@@ -7,7 +7,7 @@
 
 #include "engine/attach/transaction.h"
 #include "engine/write/marked_rows.h"
-#include "engine/write/row_sink.h"
+#include "engine/write/table_sinks.h"
 #include "engine/write/write_plan.h"
 
 namespace lochan::engine {
@@ -16,12 +16,7 @@ namespace lochan::engine {
 // reads its own writes, and one that fails leaves no trace.
 class TableWriter {
  public:
-  // One thread's part.
-  struct Feeds {
-    RowSink::Feed fresh;
-    RowSink::Feed updated;
-    BatchPlace place;
-  };
+  using Feeds = TableSinks::Feeds;
 
   // `result_types` is what RETURNING gives.
   TableWriter(ClientContext& context, const WritePlan& plan,
@@ -34,7 +29,7 @@ class TableWriter {
   void Insert(Feeds& feeds, DataChunk& rows);
   // `row_ids` is flat, and has the id of the claimed row that each of `rows` replaces.
   void Update(Feeds& feeds, DataChunk& rows, Vector& row_ids);
-  void HandOver(Feeds& feeds);
+  void HandOver(Feeds& feeds) { sinks_.HandOver(feeds); }
   void Finish();
 
   int64_t changed_rows() const { return changed_rows_; }
@@ -49,8 +44,7 @@ class TableWriter {
   const WritePlan& plan_;
   LakeTransaction& transaction_;
   std::shared_ptr<const Table> table_;
-  std::unique_ptr<RowSink> fresh_;    // Rows that get their ids at the commit.
-  std::unique_ptr<RowSink> updated_;  // Rows that keep an id.
+  TableSinks sinks_;
   MarkedRows claimed_;
   MarkedRows deleted_;  // Only for RETURNING.
   std::atomic<int64_t> changed_rows_ = 0;

@@ -1,0 +1,79 @@
+#include "catalog/read/history.h"
+
+#include <algorithm>
+
+#include "catalog/layout.h"
+#include "catalog/read/definitions.h"
+#include "catalog/read/files.h"
+#include "catalog/read/inlined.h"
+#include "catalog/row_reader.h"
+
+namespace lochan {
+
+TableHistory LoadHistory(ConnectionPool& pool, ObjectId table, SnapshotId first, SnapshotId last,
+                         const Patience& patience) {
+  return RetryIfTableVanishes([&] {
+    Session session(pool, Session::Mode::kRead, patience);
+    const auto found = session.Run(
+        {SelectInlinedTables(table), pool.backend().FindTable(InlinedDeleteTableName(table))});
+    const auto tables = ReadInlinedTables(found[0]);
+    const bool has_deletions = !found[1].empty();
+    Statements statements = {
+        {std::format(
+             "SELECT {} FROM @ducklake_data_file WHERE table_id = ? AND begin_snapshot <= ? AND "
+             "(end_snapshot IS NULL OR end_snapshot >= ?) ORDER BY data_file_id",
+             kDataFileColumns),
+         {table, last, first}},
+        {std::format(
+             "SELECT {} FROM @ducklake_delete_file WHERE table_id = ? AND begin_snapshot <= ?",
+             kDeleteFileColumns),
+         {table, last}}};
+    SelectInlinedRows(table, tables, {std::nullopt, last, true}, statements);
+    if (has_deletions) statements.push_back(SelectInlinedDeletions(table, last));
+    std::vector<Rows> results = session.Finish(std::move(statements));
+
+    TableHistory history{{}, ReadInlinedRows(tables, last, std::span(results).subspan(2))};
+    auto delete_files = ReadDeleteFiles(results[1]);
+    auto deletions = ReadInlinedDeletions(has_deletions ? results.back() : Rows());
+    for (DataFile& file : ReadDataFiles(results[0])) {
+      const FileId id = file.id;
+      history.files.push_back(
+          {std::move(file), std::move(delete_files[id]), std::move(deletions[id])});
+    }
+    return history;
+  });
+}
+
+std::map<SnapshotId, std::shared_ptr<const Columns>> LoadShapes(
+    ConnectionPool& pool, ObjectId table, const std::set<SnapshotId>& snapshots,
+    const Patience& patience) {
+  Session session(pool, Session::Mode::kRead, patience);
+  const auto found = session.Run(
+      {{"SELECT begin_snapshot FROM @ducklake_column WHERE table_id = ? UNION "
+        "SELECT end_snapshot FROM @ducklake_column WHERE table_id = ? AND end_snapshot IS NOT NULL",
+        {table, table}}});
+  std::set<SnapshotId> changes = {SnapshotId{-1}};
+  for (const Cells& cells : found[0])
+    changes.insert(RowReader(cells, "ducklake_column").Get<SnapshotId>());
+  const auto last_change = [&](SnapshotId snapshot) {
+    return *std::prev(changes.upper_bound(snapshot));
+  };
+
+  std::map<SnapshotId, std::shared_ptr<const Columns>> by_change;
+  for (SnapshotId snapshot : snapshots) by_change[last_change(snapshot)];
+  Statements statements;
+  for (const auto& [change, unread] : by_change) statements.push_back(SelectColumns(table, change));
+  const auto results = session.Finish(std::move(statements));
+  std::shared_ptr<const Columns> previous;
+  for (size_t i = 0; auto& [change, shape] : by_change) {
+    Columns columns = ReadColumns(results[i++]);
+    if (!previous || !SameLayout(*previous, columns))
+      previous = std::make_shared<const Columns>(std::move(columns));
+    shape = previous;
+  }
+  std::map<SnapshotId, std::shared_ptr<const Columns>> shapes;
+  for (SnapshotId snapshot : snapshots) shapes[snapshot] = by_change[last_change(snapshot)];
+  return shapes;
+}
+
+}  // namespace lochan

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "catalog/lake.h"
+
+// The files that a catalog names, in any snapshot. Paths here are whole.
+namespace lochan {
+
+struct ScheduledFile {
+  FileId id;
+  std::string path;
+  Instant since;
+};
+
+struct NamedFiles {
+  std::vector<std::string> in_use;
+  std::vector<ScheduledFile> scheduled;  // For deletion.
+};
+
+NamedFiles LoadNamedFiles(Lake& lake, const Patience& patience);
+
+// Call it once the files are gone.
+void Unschedule(Lake& lake, std::span<const FileId> files, const Patience& patience);
+
+// The folder of every table that the catalog still has a row for.
+Statement SelectTableFolders();
+std::map<ObjectId, std::string> ReadTableFolders(const Rows& rows, std::string_view data_path);
+// The path in a row that starts with `table_id, path, path_is_relative`.
+std::string PathOfFileRow(const Cells& cells, const std::map<ObjectId, std::string>& folders);
+
+}  // namespace lochan

@@ -1,0 +1,25 @@
+#include "engine/upkeep/checkpoint.h"
+
+#include "core/text.h"
+#include "engine/errors.h"
+
+namespace lochan::engine {
+
+void RunCheckpoint(ClientContext& context, const std::string& lake) {
+  Connection connection(*context.db);
+  connection.context->config.user_settings = context.config.user_settings;
+  std::vector<std::string> failures;
+  for (const char* step : {"flush_inlined_data", "expire_snapshots", "merge_adjacent_files",
+                           "rewrite_data_files", "cleanup_old_files", "delete_orphaned_files"}) {
+    if (context.interrupted) throw InterruptException();
+    const auto result = connection.Query(
+        std::format("SELECT count(*) FROM system.main.ducklake_{}({})", step, Quote(lake, '\'')));
+    if (result->HasError())
+      failures.push_back(std::format("{}: {}", step, result->GetErrorObject().RawMessage()));
+  }
+  if (!failures.empty())
+    Fail(ErrorKind::kUnavailable, "CHECKPOINT did what it could, but not all. {}",
+         Join(failures, ". "));
+}
+
+}  // namespace lochan::engine

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "engine/attach/transaction.h"
+
+namespace lochan::engine {
+
+// Readies what the transaction has done to a table for its new columns. The rows that it inlined
+// can be committed only in the table's last shape, so they are stored anew.
+void ReshapePendingRows(LakeTransaction& transaction, const std::shared_ptr<const Table>& altered);
+
+}  // namespace lochan::engine
