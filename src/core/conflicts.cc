@@ -42,7 +42,9 @@ void CheckWrittenTables(const PendingCommit& pending, const Definitions& latest)
     const auto before = pending.base->FindTable(id);
     if (!before || !changes.Writes()) continue;
     const auto now = latest.FindTable(id);
-    if (now && AcceptsSameRows(before->columns, now->columns)) continue;
+    if (now && AcceptsSameRows(before->columns, now->columns) &&
+        before->partitioning == now->partitioning)
+      continue;
     ThrowConflict(
         std::format("attempting to write to table \"{}\", but another transaction has {} it",
                     before->name, now ? "altered" : "dropped"));

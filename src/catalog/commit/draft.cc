@@ -25,6 +25,10 @@ ObjectId Draft::Real(ObjectId id) { return Resolve(id, objects_, snapshot_.next_
 
 FileId Draft::Real(FileId id) { return Resolve(id, files_, snapshot_.next_file_id); }
 
+ObjectId Draft::TakeObjectId() {
+  return std::exchange(snapshot_.next_object_id, snapshot_.next_object_id.Next());
+}
+
 FileId Draft::TakeFileId() {
   return std::exchange(snapshot_.next_file_id, snapshot_.next_file_id.Next());
 }

@@ -25,6 +25,7 @@ class Draft {
   ObjectId Real(ObjectId id);
   FileId Real(FileId id);
   FileId TakeFileId();
+  ObjectId TakeObjectId();
 
   void Add(std::string sql, Cells parameters = {});
   void Add(Statement statement) { statements_.push_back(std::move(statement)); }

@@ -166,7 +166,7 @@ void WriteTable(const Edit<Table>& edit, const Definitions& after, Draft& draft)
   }
   WriteColumns(id, edit, draft);
   const bool rearranged = WriteArrangement(id, edit, draft);
-  if (edit.before && (retagged || rearranged || edit.before->columns != table.columns)) {
+  if (rearranged || (edit.before && (retagged || edit.before->columns != table.columns))) {
     draft.changes().Add(ChangeKind::kAlteredTable, id);
   }
   if (StartsTableVersion(edit)) {

@@ -43,7 +43,9 @@ bool WriteArrangement(ObjectId table, const Edit<Table>& edit, Draft& draft) {
   const bool is_resorted = IsReplaced(edit, &Table::sorting);
   if (IsRepartitioned(edit)) {
     if (edit.before) draft.End("@ducklake_partition_info", "table_id = ?", {table});
-    if (edit.after->partitioning) WritePartitioning(table, *edit.after->partitioning, draft);
+    // Other writers record a reset as a partitioning with no keys.
+    const auto& present = edit.after->partitioning;
+    WritePartitioning(table, present ? *present : Partitioning{draft.TakeObjectId(), {}}, draft);
   }
   if (is_resorted) {
     if (edit.before) draft.End("@ducklake_sort_info", "table_id = ?", {table});

@@ -78,7 +78,9 @@ class RowsWriter {
       }
     }
     if (commit_.head.has_inlined_delete_table) empty(InlinedDeleteTableName(id_));
-    draft_.changes().Add(ChangeKind::kInlineFlush, id_);
+    // A flush of deletions alone counts as a delete.
+    if (changes_.folded.empty() || !changes_.new_files.empty())
+      draft_.changes().Add(ChangeKind::kInlineFlush, id_);
   }
 
   Cells StoredFileCells(FileId id, const StoredFile& file) const {

@@ -68,7 +68,8 @@ class Expiry {
                       "@ducklake_delete_file WHERE {0} "
                       "OR data_file_id IN (SELECT data_file_id FROM @ducklake_data_file WHERE {0})",
                       unseen_file)},
-         {"SELECT table_id, table_name FROM @ducklake_inlined_data_tables"}});
+         {"SELECT table_id, table_name FROM @ducklake_inlined_data_tables ORDER BY schema_version "
+          "DESC"}});
     folders_ = ReadTableFolders(results[0], lake_.data_path());
     for (const Cells& cells : results[1])
       tables_.insert(RowReader(cells, "ducklake_table").Get<ObjectId>());
@@ -118,14 +119,30 @@ class Expiry {
   }
 
   void ForgetInlinedRows() {
+    std::set<ObjectId> met;
+    std::vector<std::string> superseded;
+    Statements searches;
     for (const Cells& cells : inlined_tables_) {
       RowReader row(cells, "ducklake_inlined_data_tables");
-      if (tables_.contains(row.Get<ObjectId>())) {
-        drops_.push_back({"DROP TABLE IF EXISTS " + CatalogTable(row.Text())});
-      } else {
-        statements_.push_back(
-            {std::format("DELETE FROM {} WHERE {}", CatalogTable(row.Text()), kUnseen)});
+      const auto table = row.Get<ObjectId>();
+      const std::string name = row.Text();
+      if (tables_.contains(table)) {
+        drops_.push_back({"DROP TABLE IF EXISTS " + CatalogTable(name)});
+        continue;
       }
+      statements_.push_back({std::format("DELETE FROM {} WHERE {}", CatalogTable(name), kUnseen)});
+      if (met.insert(table).second) continue;
+      superseded.push_back(name);
+      searches.push_back(
+          {std::format("SELECT 1 FROM {} WHERE NOT {} LIMIT 1", CatalogTable(name), kUnseen)});
+    }
+    // New rows go only to a table's newest, so an older one that is empty stays so.
+    const auto found = session_.Run(std::move(searches));
+    for (size_t i = 0; i < superseded.size(); ++i) {
+      if (!found[i].empty()) continue;
+      statements_.push_back(
+          {"DELETE FROM @ducklake_inlined_data_tables WHERE table_name = ?", {superseded[i]}});
+      drops_.push_back({"DROP TABLE " + CatalogTable(superseded[i])});
     }
   }
 

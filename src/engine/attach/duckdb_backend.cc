@@ -81,6 +81,12 @@ class DuckDbDriver final : public Driver {
     vector<Value> parameters;
     parameters.reserve(statement.parameters.size());
     for (const Cell& cell : statement.parameters) parameters.push_back(ParameterOf(cell));
+    // DuckDB's optimizer takes extremes from statistics that include rows not yet committed.
+    const auto mentions = [&](const char* word) {
+      return statement.sql.find(word) != std::string::npos;
+    };
+    connection_->context->config.enable_optimizer =
+        !mentions("max(") && !mentions("min(") && !mentions(" LIMIT ");
     const auto pending = connection_->PendingQuery(
         Translate(statement.sql, quoted_schema_, Placeholders::kNumbered), parameters);
     if (pending->HasError()) ThrowDriverError(file_, pending->GetErrorObject());

@@ -176,7 +176,8 @@ class TableEditor {
     if (!IsSortedBy(table_, changed_column)) return;
     try {
       BindSortKeys(transaction_, table_);
-    } catch (const BinderException&) {
+    } catch (const Exception& error) {
+      if (ErrorData(error).Type() != ExceptionType::BINDER) throw;
       throw CatalogException(
           "Cannot change column \"%s\" so: the table is sorted by this column. Use RESET SORTED BY",
           changed_column);

@@ -47,12 +47,14 @@ class InlinedCursor final : public RowCursor {
   }
 
   void FillVirtual(column_t column, std::span<const InlinedRow> rows, Vector& target) const {
+    const bool is_committed = !batch_.catalog_table.empty();
     if (column == kSourceColumn) return target.Reference(Value::BIGINT(kInlinedSource));
     if (column == kPositionColumn) return target.Sequence(position_, 1, rows.size());
-    if (column == kFileIndexColumn)
-      return target.Reference(Value::UBIGINT(spec_.state.contents.files.size()));
+    if (column == kFileIndexColumn) {
+      return target.Reference(
+          Value::UBIGINT(spec_.state.contents.files.size() + (is_committed ? 0 : 1)));
+    }
     if (column == kFileNameColumn) {
-      const bool is_committed = !batch_.catalog_table.empty();
       return target.Reference(
           Value(is_committed ? batch_.catalog_table : "__ducklake_inlined_transaction_local_data"));
     }

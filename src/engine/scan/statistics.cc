@@ -60,6 +60,9 @@ Value BoundValue(const Column& leaf, const Scalar& bound) {
   const LogicalType type = ToLogicalType(leaf);
   if (const double* number = std::get_if<double>(&bound))
     return Value::DOUBLE(*number).DefaultCastAs(type);
+  if (leaf.type.id == TypeId::kBoolean) return Value::BOOLEAN(std::get<Int128>(bound) != 0);
+  if (leaf.type.id == TypeId::kUuid)
+    return Value::UUID(UUID::FromBlob(const_data_ptr_cast(std::get<std::string>(bound).data())));
   const auto unit = UnitOf(leaf.type.id);
   if (!unit || std::get<Int128>(bound) % *unit != 0) return Value();
   const Int128 units = std::get<Int128>(bound) / *unit;
