@@ -50,6 +50,7 @@ void TableChanges::AddInlined(InlinedRows rows, const StatsByField& stats) {
     const auto [known, is_first] = new_inlined_stats.insert(*added);
     if (!is_first) known->second = Union(field.type, known->second, added->second);
   });
+  new_inlined_count += std::ssize(rows.rows);
   new_inlined.push_back(std::make_shared<const InlinedRows>(std::move(rows)));
 }
 

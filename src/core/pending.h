@@ -52,7 +52,9 @@ struct FoldedDeletions {
 struct TableChanges {
   std::vector<NewFile> new_files;
   std::vector<std::shared_ptr<const InlinedRows>> new_inlined;
+  // These two still count the rows that the transaction has deleted again.
   StatsByField new_inlined_stats;
+  int64_t new_inlined_count = 0;
 
   std::map<FileId, RowSet> deleted_positions;  // In committed and new files alike.
   // The most of them that one statement deleted, where that is known. It decides on inlining.

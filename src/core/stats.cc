@@ -29,6 +29,9 @@ std::optional<bool> EitherIfKnown(std::optional<bool> left, std::optional<bool> 
   return false;
 }
 
+// The others have statistics of their own kind.
+bool HasBounds(Type type) { return type.id != TypeId::kVariant && type.id != TypeId::kGeometry; }
+
 void CutAtCharacter(std::string& text) {
   size_t length = kLongestBoundBytes;
   while (length > 0 && (static_cast<unsigned char>(text[length]) & 0xC0U) == 0x80U) --length;
@@ -58,17 +61,21 @@ ColumnStats Union(Type type, const ColumnStats& left, const ColumnStats& right) 
   return both;
 }
 
-TableColumnStats Widen(Type type, const std::optional<TableColumnStats>& before,
-                       const ColumnStats& added) {
-  const bool may_add_null = added.null_count != 0;
-  if (!before) return {may_add_null, added.contains_nan, added.min, added.max, added.extra};
-  TableColumnStats after = *before;
-  after.contains_null = EitherIfKnown(before->contains_null, may_add_null);
+std::optional<TableColumnStats> Widen(Type type, const std::optional<TableColumnStats>& before,
+                                      const ColumnStats& added) {
+  TableColumnStats after =
+      before.value_or(TableColumnStats{false, added.contains_nan, {}, {}, added.extra});
+  after.contains_null = EitherIfKnown(after.contains_null, added.null_count != 0);
   if (added.value_count == 0) return after;
-  after.contains_nan = EitherIfKnown(before->contains_nan, added.contains_nan);
-  after.min = Looser(type, before->min, added.min, std::weak_ordering::less);
-  after.max = Looser(type, before->max, added.max, std::weak_ordering::greater);
-  after.extra.reset();
+  after.contains_nan = EitherIfKnown(after.contains_nan, added.contains_nan);
+  if (before) after.extra.reset();
+  const bool had_bounds = after.min || after.max;
+  const bool adds_only_nan = added.contains_nan == true && !added.min && !added.max;
+  if (adds_only_nan || (!had_bounds && !HasBounds(type))) return after;
+  after.min = had_bounds ? Looser(type, after.min, added.min, std::weak_ordering::less) : added.min;
+  after.max =
+      had_bounds ? Looser(type, after.max, added.max, std::weak_ordering::greater) : added.max;
+  if (!after.min || !after.max) return std::nullopt;
   return after;
 }
 

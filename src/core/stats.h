@@ -48,8 +48,11 @@ struct TableStats {
 ColumnStats Union(Type type, const ColumnStats& left, const ColumnStats& right);
 
 // The table's bounds once it also holds the `added` rows. `before` is empty for its first rows.
-TableColumnStats Widen(Type type, const std::optional<TableColumnStats>& before,
-                       const ColumnStats& added);
+//
+// Other writers take a row without bounds to mean that the column has had no value yet. So where
+// the bounds are no longer known this gives none, and the row must go for good.
+std::optional<TableColumnStats> Widen(Type type, const std::optional<TableColumnStats>& before,
+                                      const ColumnStats& added);
 
 // Makes bounds fit for every catalog: long text is cut to a looser bound, and one that cannot be
 // stored or read back is dropped.

@@ -62,4 +62,13 @@ bool CanWiden(Type from, Type to) {
   }
 }
 
+std::vector<FieldId> FieldsWithOutgrownBounds(const Columns& before, const Columns& after) {
+  std::vector<FieldId> fields;
+  ForEachField(after, [&](const Column& field, const Column*) {
+    const Column* old = field.type.id == TypeId::kFloat64 ? FindField(before, field.id) : nullptr;
+    if (old != nullptr && old->type.id == TypeId::kFloat32) fields.push_back(field.id);
+  });
+  return fields;
+}
+
 }  // namespace lochan

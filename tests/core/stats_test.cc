@@ -42,9 +42,15 @@ TEST(Stats, ATablesBoundsOnlyWiden) {
   EXPECT_EQ(table, (TableColumnStats{.contains_null = true, .min = "5", .max = "10"}));
 }
 
-TEST(Stats, ATablesLostBoundsDoNotComeBack) {
-  const auto lost = Widen(kBigint, Widen(kBigint, std::nullopt, Between("5", "9")), {});
-  EXPECT_EQ(Widen(kBigint, lost, Between("1", "2")), (TableColumnStats{.contains_null = true}));
+TEST(Stats, ATablesFirstValuesGiveItsBounds) {
+  const auto nulls = Widen(kBigint, std::nullopt, {.value_count = 0, .null_count = 1});
+  EXPECT_EQ(Widen(kBigint, nulls, Between("1", "2")),
+            (TableColumnStats{.contains_null = true, .min = "1", .max = "2"}));
+}
+
+TEST(Stats, ATablesRowGoesWithItsBounds) {
+  EXPECT_EQ(Widen(kBigint, Widen(kBigint, std::nullopt, Between("5", "9")), {}), std::nullopt);
+  EXPECT_EQ(Widen(kBigint, std::nullopt, {.value_count = 1}), std::nullopt);
 }
 
 TEST(Stats, LongTextIsCutBetweenCharactersToLooserBounds) {

@@ -35,7 +35,7 @@ class RowsWriter {
       InsertInlinedRows(inlined_table.value_or(""));
     }
     if (commit_.starts_version && commit_.before != nullptr)
-      stats_.LoosenWidenedBounds(*commit_.before);
+      stats_.ForgetOutgrownBounds(*commit_.before);
     stats_.Write(id_, draft_);
   }
 
@@ -226,7 +226,8 @@ class RowsWriter {
         cells.insert(cells.end(), row.values.begin(), row.values.end());
       }
     }
-    stats_.AddRows(std::ssize(rows), changes_.new_inlined_stats);
+    // Other readers take the bounds for exact while the count is that of the live rows.
+    stats_.AddRows(changes_.new_inlined_count, changes_.new_inlined_stats);
     draft_.Insert(CatalogTable(table), std::move(rows));
     // Other readers keep a table's statistics until the next file id moves.
     draft_.TakeFileId();

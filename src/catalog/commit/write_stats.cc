@@ -1,5 +1,6 @@
 #include "catalog/commit/write_stats.h"
-#include "core/predicate.h"
+
+#include "core/widening.h"
 
 namespace lochan {
 
@@ -13,30 +14,21 @@ void StatsWriter::AddRows(int64_t count, const StatsByField& stats) {
     if (field.type.IsNested()) return;
     const auto added = stats.find(field.id);
     std::optional<TableColumnStats> before;
-    if (const auto known = after_.columns.find(field.id); known != after_.columns.end()) {
-      before = known->second;
-    } else if (after_.record_count > 0) {
-      before = TableColumnStats{true, {}, {}, {}, {}};  // Older rows may hold anything.
+    if (auto known = after_.columns.extract(field.id)) before = std::move(known.mapped());
+    // Without a row, older values may be anything.
+    if (!before && after_.record_count > 0) return;
+    if (auto widened =
+            Widen(field.type, before, added == stats.end() ? ColumnStats() : added->second)) {
+      after_.columns.emplace(field.id, *std::move(widened));
     }
-    after_.columns[field.id] =
-        Widen(field.type, before, added == stats.end() ? ColumnStats() : added->second);
   });
   after_.record_count += count;
   changed_ = true;
 }
 
-void StatsWriter::LoosenWidenedBounds(const Table& before) {
-  for (auto& [id, stats] : after_.columns) {
-    const Column* old = FindField(before.columns, id);
-    const Column* now = FindField(table_.columns, id);
-    if (old == nullptr || now == nullptr || old->type == now->type ||
-        now->type.id != TypeId::kFloat64)
-      continue;
-    const ValueRange range = RangeOf(now->type, {.min = stats.min, .max = stats.max});
-    if (range.min) stats.min = std::format("{}", std::get<double>(*range.min));
-    if (range.max) stats.max = std::format("{}", std::get<double>(*range.max));
-    changed_ = true;
-  }
+void StatsWriter::ForgetOutgrownBounds(const Table& before) {
+  for (FieldId field : FieldsWithOutgrownBounds(before.columns, table_.columns))
+    changed_ |= after_.columns.erase(field) > 0;
 }
 
 void StatsWriter::AddBytes(int64_t bytes) {
@@ -54,6 +46,13 @@ void StatsWriter::Write(ObjectId id, Draft& draft) const {
   } else {
     draft.Insert("@ducklake_table_stats",
                  {{id, after_.record_count, after_.next_row_id, after_.size_bytes}});
+  }
+  if (before_) {
+    for (const auto& [field, stats] : before_->columns) {
+      if (after_.columns.contains(field)) continue;
+      draft.Add("DELETE FROM @ducklake_table_column_stats WHERE table_id = ? AND column_id = ?",
+                {id, field});
+    }
   }
   Rows inserts;
   for (const auto& [field, stats] : after_.columns) {

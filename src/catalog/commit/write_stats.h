@@ -19,8 +19,7 @@ class StatsWriter {
   int64_t TakeRowIds(int64_t count);
   void AddRows(int64_t count, const StatsByField& stats);
   void AddBytes(int64_t bytes);
-  // A float32 bound such as 0.1 is too tight once its column is float64.
-  void LoosenWidenedBounds(const Table& before);
+  void ForgetOutgrownBounds(const Table& before);
 
   void Write(ObjectId id, Draft& draft) const;
 

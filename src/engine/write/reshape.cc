@@ -1,5 +1,6 @@
 #include "engine/write/reshape.h"
 
+#include "core/widening.h"
 #include "engine/scan/table_scan.h"
 #include "engine/scan/virtual_columns.h"
 #include "engine/write/table_sinks.h"
@@ -10,6 +11,10 @@ void ReshapePendingRows(LakeTransaction& transaction, const std::shared_ptr<cons
   TableState pending{.table = altered};
   transaction.Change(*altered, [&](TableChanges& changes) {
     pending.contents.inlined = changes.new_inlined;
+    for (FieldId field : FieldsWithOutgrownBounds(
+             transaction.definitions()->FindTable(altered->id)->columns, altered->columns)) {
+      for (NewFile& file : changes.new_files) file.stats.erase(field);
+    }
     // They speak of columns that may be gone, or of another type.
     if (!changes.searches.empty()) changes.searches = {Predicate()};
   });
@@ -31,6 +36,7 @@ void ReshapePendingRows(LakeTransaction& transaction, const std::shared_ptr<cons
   transaction.Change(*altered, [&](TableChanges& changes) {
     changes.new_inlined.clear();
     changes.new_inlined_stats.clear();
+    changes.new_inlined_count = 0;
     sinks.AddTo(changes);
   });
 }

@@ -1,6 +1,8 @@
-"""The examples in docs/sql.md run, and give what the page says."""
+"""The examples in the manual run, and give what their page says."""
 
 import re
+
+import pytest
 
 from tests.support.text_rows import fetch
 from tools.dev import hosts
@@ -10,10 +12,11 @@ EXAMPLE = re.compile(r"^```sql\n(.*?)^```", re.DOTALL | re.MULTILINE)
 STATEMENT = re.compile(r"(.*?);\n((?:-- gives: .*?\n)*)", re.DOTALL)
 
 
-def test_examples(tmp_path, monkeypatch):
+@pytest.mark.parametrize("page", ["sql.md", "upkeep.md"])
+def test_examples(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     connection = hosts.connect_lochan()
-    script = "".join(EXAMPLE.findall((ROOT / "docs/sql.md").read_text()))
+    script = "".join(EXAMPLE.findall((ROOT / "docs" / page).read_text()))
     checked = 0
     for sql, gives in STATEMENT.findall(script):
         rows = [", ".join(row) for row in fetch(connection, sql)]
