@@ -7,6 +7,7 @@
 #include "engine/functions/lake_function.h"
 #include "engine/scan/scan_function.h"
 #include "engine/settings.h"
+#include "engine/write/fold_values.h"
 
 namespace lochan::engine {
 
@@ -19,6 +20,7 @@ void Register(ExtensionLoader& loader) {
   loader.SetDescription("Lochan, a DuckLake lakehouse");
   RegisterSettings(config);
   RegisterAttachTypes(config);
+  RegisterValuesFolding(config);
   RegisterSecretType(loader);
   loader.RegisterFunction(ScanFunction());
   for (const auto& functions : {LakeFunctions(), FeedFunctions()}) {
