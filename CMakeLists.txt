@@ -19,13 +19,16 @@ find_package(utf8proc REQUIRED)
 find_package(ZLIB REQUIRED)
 # Not find_package, which may pair the toolchain's header with the C library's iconv.
 find_library(ICONV_LIBRARY iconv REQUIRED)
+find_library(MARIADB_LIBRARY mariadb PATH_SUFFIXES mariadb REQUIRED)
+find_path(MARIADB_INCLUDE_DIR mariadb_stmt.h PATH_SUFFIXES mariadb REQUIRED)
 
 lochan_room(core STATIC)
 
 lochan_room(catalog STATIC)
 target_link_libraries(lochan_catalog
   PUBLIC lochan_core
-  PRIVATE PostgreSQL::PostgreSQL SQLite3::SQLite3 Threads::Threads)
+  PRIVATE ${MARIADB_LIBRARY} PostgreSQL::PostgreSQL SQLite3::SQLite3 Threads::Threads)
+target_include_directories(lochan_catalog SYSTEM PRIVATE ${MARIADB_INCLUDE_DIR})
 
 lochan_room(engine STATIC EXCEPT embed)
 target_link_libraries(lochan_engine PUBLIC lochan_catalog PRIVATE duckdb)

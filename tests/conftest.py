@@ -2,8 +2,8 @@ import os
 
 import pytest
 
-from tests.support.lake import Lake
-from tools.dev import postgres
+from tests.support.lake import new_lake
+from tools.dev import mysql, postgres
 
 
 @pytest.fixture
@@ -15,11 +15,23 @@ def postgres_database():
         yield database
 
 
-@pytest.fixture(params=["sqlite", "postgres", "duckdb"])
+@pytest.fixture(scope="session")
+def mysql_server():
+    if "LOCHAN_TEST_MYSQL" in os.environ:
+        yield os.environ["LOCHAN_TEST_MYSQL"]
+    else:
+        with mysql.server() as server:
+            yield server
+
+
+@pytest.fixture
+def mysql_database(mysql_server):
+    """The connection string of an empty database."""
+    with mysql.database(mysql_server) as database:
+        yield database
+
+
+@pytest.fixture(params=["sqlite", "postgres", "mysql", "duckdb"])
 def lake(request, tmp_path):
     """A place for a new lake, on each kind of catalog in turn."""
-    if request.param == "postgres":
-        catalog = request.getfixturevalue("postgres_database")
-    else:
-        catalog = tmp_path / f"catalog.{request.param}"
-    return Lake(f"{request.param}:{catalog}", tmp_path / "data")
+    return new_lake(request, tmp_path)

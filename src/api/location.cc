@@ -37,10 +37,11 @@ Location ParseLocation(std::string_view location) {
     throw Error(ErrorKind::kInvalid, "The lake's name is empty or has a NUL byte; name a folder");
   }
   if (!is_catalog && !scheme.empty()) {
-    throw Error(ErrorKind::kInvalid,
-                std::format("\"{}:\" is not a kind of catalog; use postgres:, sqlite: or duckdb:, "
-                            "or put ./ before a folder's name",
-                            scheme));
+    throw Error(
+        ErrorKind::kInvalid,
+        std::format("\"{}:\" is not a kind of catalog; use postgres:, mysql:, sqlite: or duckdb:, "
+                    "or put ./ before a folder's name",
+                    scheme));
   }
   if (!is_catalog && HasConnectionParts(location)) {
     throw Error(ErrorKind::kInvalid,

@@ -82,9 +82,13 @@ class Backend {
 
   // Gives a row if the lake's schema has the table.
   virtual Statement FindTable(std::string name) const = 0;
+  // Gives the name of each table in the lake's schema with that of each of its columns.
+  virtual Statement ListColumns() const = 0;
   // A condition that `column`, a TIMESTAMPTZ, is no later than the next parameter.
   virtual std::string NoLaterThan(std::string_view column) const = 0;
   virtual bool WantsIndexes() const = 0;
+  // Whether ALTER TABLE can be rolled back. If not, RENAME TABLE must move several tables at once.
+  virtual bool AltersInTransactions() const { return true; }
 
   // What the specification's BIGINT, VARCHAR, BOOLEAN, UUID or TIMESTAMPTZ is here.
   virtual std::string_view CatalogType(std::string_view type) const { return type; }

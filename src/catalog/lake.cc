@@ -6,8 +6,9 @@ namespace lochan {
 
 Lake::Lake(std::unique_ptr<Backend> backend, Environment& environment, const Request& request,
            const Patience& patience)
-    : pool_(std::move(backend)), environment_(environment) {
-  const Options options = OpenCatalog(pool_, environment, request.create, patience);
+    : pool_(std::move(backend), request.log), environment_(environment) {
+  const Options options =
+      OpenCatalog(pool_, environment, request.create, request.migrate, patience);
   encrypted_ = options.Find("encrypted") == "true";
   const std::string stored = AsFolder(options.Find("data_path").value_or(""));
   data_path_ = AsFolder(request.data_path.value_or(stored));

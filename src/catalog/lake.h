@@ -25,6 +25,8 @@ class Lake {
     std::function<NewLake()> create;       // See OpenCatalog().
     std::optional<std::string> data_path;  // Where the caller takes the files to be.
     bool override_data_path = false;       // Even if the catalog says otherwise.
+    bool migrate = false;                  // Whether an older format may be brought up to date.
+    BatchLog log;                          // May be empty.
   };
 
   Lake(std::unique_ptr<Backend> backend, Environment& environment, const Request& request,

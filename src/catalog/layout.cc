@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 
+#include "catalog/row_reader.h"
 #include "core/text.h"
 
 namespace lochan {
@@ -109,32 +111,68 @@ constexpr auto kIndexes = std::to_array<TableShape>({
     {"ducklake_table_stats", "table_id"},
 });
 
-// "name TYPE [constraint]", with the type as `backend` spells it.
-std::string InBackendTypes(const Backend& backend, std::string_view column) {
+// From "name TYPE [constraint]".
+SpecifiedColumn ParseSpecifiedColumn(std::string_view text) {
   std::vector<std::string> words;
-  for (std::string_view word : SplitOutsideQuotes(column, ' ')) {
-    if (!word.empty()) words.emplace_back(words.size() == 1 ? backend.CatalogType(word) : word);
+  for (std::string_view word : SplitOutsideQuotes(text, ' ')) {
+    if (!word.empty()) words.emplace_back(word);
   }
-  return Join(words, " ");
+  return {Unquote(words[0]), words[1], Join(std::span(words).subspan(2), " ")};
 }
 
 }  // namespace
 
-Statements CreateCatalogTables(const Backend& backend) {
-  Statements statements;
-  for (const TableShape& table : kSpecifiedTables) {
-    std::vector<std::string> columns;
-    for (std::string_view column : SplitOutsideQuotes(table.columns, ',')) {
-      columns.push_back(InBackendTypes(backend, column));
+const std::map<std::string, std::vector<SpecifiedColumn>>& SpecifiedTables() {
+  static const auto kTables = [] {
+    std::map<std::string, std::vector<SpecifiedColumn>> tables;
+    for (const TableShape& table : kSpecifiedTables) {
+      for (std::string_view column : SplitOutsideQuotes(table.columns, ','))
+        tables[std::string(table.name)].push_back(ParseSpecifiedColumn(column));
     }
-    statements.push_back({std::format("CREATE TABLE @{}({})", table.name, Join(columns, ", "))});
-  }
+    return tables;
+  }();
+  return kTables;
+}
+
+std::string DefineColumn(const Backend& backend, const SpecifiedColumn& column) {
+  return std::format("{} {}{}{}", Quote(column.name), backend.CatalogType(column.type),
+                     column.constraint.empty() ? "" : " ", column.constraint);
+}
+
+Statement CreateCatalogTable(const Backend& backend, const std::string& name,
+                             std::string_view prefix) {
+  std::vector<std::string> columns;
+  for (const SpecifiedColumn& column : SpecifiedTables().at(name))
+    columns.push_back(DefineColumn(backend, column));
+  return {std::format("CREATE TABLE @{}{}({})", prefix, name, Join(columns, ", "))};
+}
+
+Statements CreateCatalogIndexes(const Backend& backend, std::string_view prefix) {
+  Statements statements;
   if (!backend.WantsIndexes()) return statements;
   for (const TableShape& index : kIndexes) {
-    statements.push_back(
-        {std::format("CREATE INDEX lochan_v1_{0} ON @{0}({1})", index.name, index.columns)});
+    statements.push_back({std::format("CREATE INDEX IF NOT EXISTS lochan_v1_{0} ON @{1}{0}({2})",
+                                      index.name, prefix, index.columns)});
   }
   return statements;
+}
+
+Statements CreateCatalogTables(const Backend& backend, std::string_view prefix) {
+  Statements statements;
+  for (const auto& [name, columns] : SpecifiedTables())
+    statements.push_back(CreateCatalogTable(backend, name, prefix));
+  std::ranges::move(CreateCatalogIndexes(backend, prefix), std::back_inserter(statements));
+  return statements;
+}
+
+CatalogShape ReadCatalogShape(const Rows& rows) {
+  CatalogShape shape;
+  for (const Cells& cells : rows) {
+    RowReader row(cells, "the list of its tables");
+    std::set<std::string>& columns = shape[row.Text()];
+    columns.insert(row.Text());
+  }
+  return shape;
 }
 
 bool CanInline(const Backend& backend, const Columns& columns) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,8 +13,28 @@ namespace lochan {
 
 inline constexpr const char* kFormatVersion = "1.0";
 
-// The specification's tables, empty, and our indexes on them.
-Statements CreateCatalogTables(const Backend& backend);
+struct SpecifiedColumn {
+  std::string name;
+  std::string type;        // BIGINT, VARCHAR, BOOLEAN, UUID or TIMESTAMPTZ.
+  std::string constraint;  // May be empty.
+};
+
+// The specification's tables by name, each with its columns in order.
+const std::map<std::string, std::vector<SpecifiedColumn>>& SpecifiedTables();
+
+// As in CREATE TABLE and ADD COLUMN.
+std::string DefineColumn(const Backend& backend, const SpecifiedColumn& column);
+// One of the specification's tables, empty, with `prefix` before its name.
+Statement CreateCatalogTable(const Backend& backend, const std::string& name,
+                             std::string_view prefix = "");
+// Our indexes on those tables, where they are missing.
+Statements CreateCatalogIndexes(const Backend& backend, std::string_view prefix = "");
+// All of the tables, and the indexes.
+Statements CreateCatalogTables(const Backend& backend, std::string_view prefix = "");
+
+// The names of each table's columns, from the rows of Backend::ListColumns().
+using CatalogShape = std::map<std::string, std::set<std::string>>;
+CatalogShape ReadCatalogShape(const Rows& rows);
 
 // Whether rows with these columns can be inlined in this catalog at all.
 bool CanInline(const Backend& backend, const Columns& columns);

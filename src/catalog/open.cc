@@ -4,6 +4,7 @@
 #include <array>
 
 #include "catalog/layout.h"
+#include "catalog/migration/migrate.h"
 #include "catalog/read/snapshots.h"
 
 namespace lochan {
@@ -24,30 +25,39 @@ bool HoldsLake(Session& session) {
   return !found[0].empty();
 }
 
-void CheckFormatVersion(Session& session) {
-  const Backend& backend = session.backend();
-  // Only these two columns are in every version of the format.
-  const Rows rows =
-      session.Run({{R"(SELECT "value" FROM @ducklake_metadata WHERE "key" = 'version')"}})[0];
-  if (rows.empty() || rows[0][0].text() == nullptr)
-    ThrowForeign(backend, "it names no format version");
-  const std::string& version = *rows[0][0].text();
-  if (version == kFormatVersion) return;
-  throw Error(
-      ErrorKind::kUnsupported, "{} is a DuckLake of version {}, and Lochan reads version {}. {}",
-      backend.Describe(), version, kFormatVersion,
-      version.starts_with("0.") ? "Migrate it with the DuckLake extension's AUTOMATIC_MIGRATION"
-                                : "Use a newer release of Lochan");
+// Empty if there is no lake.
+std::optional<std::string> FindFormatVersion(Session& session) {
+  if (!HoldsLake(session)) return std::nullopt;
+  auto version = ReadFormatVersion(session);
+  if (!version) ThrowForeign(session.backend(), "it names no format version");
+  return version;
 }
 
-std::optional<Options> ReadLake(ConnectionPool& pool, const Patience& patience) {
+[[noreturn]] void ThrowOtherVersion(const Backend& backend, const std::string& version) {
+  throw Error(ErrorKind::kUnsupported,
+              "DuckLake catalog version mismatch: {} is a DuckLake of version {}, and Lochan reads "
+              "version {}. {}",
+              backend.Describe(), version, kFormatVersion,
+              CanMigrateFrom(version)
+                  ? "Migrate it by attaching it once for writing, with AUTOMATIC_MIGRATION"
+                  : "Use a newer release of Lochan");
+}
+
+std::optional<Options> ReadLake(ConnectionPool& pool, bool migrate, const Patience& patience) {
   if (!pool.backend().Exists()) return std::nullopt;
-  Session session(pool, Session::Mode::kRead, patience);
-  if (!HoldsLake(session)) return std::nullopt;
-  CheckFormatVersion(session);
-  Options options = ReadOptions(session.Finish({SelectOptions()})[0]);
-  if (!options.Find("data_path")) ThrowForeign(pool.backend(), "it names no data path");
-  return options;
+  {
+    Session session(pool, Session::Mode::kRead, patience);
+    const auto version = FindFormatVersion(session);
+    if (!version) return std::nullopt;
+    if (version == kFormatVersion) {
+      Options options = ReadOptions(session.Finish({SelectOptions()})[0]);
+      if (!options.Find("data_path")) ThrowForeign(pool.backend(), "it names no data path");
+      return options;
+    }
+    if (!migrate || !CanMigrateFrom(*version)) ThrowOtherVersion(pool.backend(), *version);
+  }
+  Migrate(pool, patience);
+  return ReadLake(pool, /*migrate=*/false, patience);
 }
 
 void CreateLake(ConnectionPool& pool, Environment& environment, const NewLake& lake,
@@ -76,10 +86,11 @@ void CreateLake(ConnectionPool& pool, Environment& environment, const NewLake& l
 }  // namespace
 
 Options OpenCatalog(ConnectionPool& pool, Environment& environment,
-                    const std::function<NewLake()>& create, const Patience& patience) {
-  if (auto options = ReadLake(pool, patience)) return *std::move(options);
+                    const std::function<NewLake()>& create, bool migrate,
+                    const Patience& patience) {
+  if (auto options = ReadLake(pool, migrate, patience)) return *std::move(options);
   CreateLake(pool, environment, create(), patience);
-  auto options = ReadLake(pool, patience);
+  auto options = ReadLake(pool, migrate, patience);
   if (!options) ThrowForeign(pool.backend(), "its tables vanished as soon as they were made");
   return *std::move(options);
 }

@@ -56,14 +56,31 @@ std::vector<Rows> Session::Send(const Statements& statements, bool safe_to_repea
   ++pool_.round_trips_;
   if (driver_) {
     try {
-      return driver_->Run(statements, patience_);
+      return RunAndLog(statements);
     } catch (const DriverError& error) {
       if (error.fault() != Fault::kDisconnected || !safe_to_repeat) throw;
     }
     driver_.reset();
   }
   driver_ = pool_.backend().Connect(patience_);
-  return driver_->Run(statements, patience_);
+  return RunAndLog(statements);
+}
+
+std::vector<Rows> Session::RunAndLog(const Statements& statements) {
+  using Clock = std::chrono::steady_clock;
+  const auto log = [&, start = Clock::now()] {
+    if (!pool_.log_) return;
+    pool_.log_(statements, duration_cast<std::chrono::milliseconds>(Clock::now() - start));
+  };
+  std::vector<Rows> results;
+  try {
+    results = driver_->Run(statements, patience_);
+  } catch (const Error&) {
+    log();
+    throw;
+  }
+  log();
+  return results;
 }
 
 }  // namespace lochan

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <semaphore>
@@ -11,11 +13,15 @@
 
 namespace lochan {
 
+// Hears of each batch of statements once it has succeeded or failed, on the thread that sent it.
+using BatchLog = std::function<void(std::span<const Statement>, std::chrono::milliseconds elapsed)>;
+
 // A lake's connections to its catalog. It opens one more only while all are in use, so a process
 // with one thread has one. Safe to use from any thread.
 class ConnectionPool {
  public:
-  explicit ConnectionPool(std::unique_ptr<Backend> backend) : backend_(std::move(backend)) {}
+  explicit ConnectionPool(std::unique_ptr<Backend> backend, BatchLog log = {})
+      : backend_(std::move(backend)), log_(std::move(log)) {}
 
   Backend& backend() const { return *backend_; }
   int64_t round_trips() const { return round_trips_; }
@@ -26,6 +32,7 @@ class ConnectionPool {
   static constexpr int kMostReaders = 8;
 
   std::unique_ptr<Backend> backend_;
+  BatchLog log_;
   std::counting_semaphore<kMostReaders> readers_{kMostReaders};
   std::timed_mutex writer_;
   std::mutex mutex_;
@@ -53,6 +60,7 @@ class Session {
 
  private:
   std::vector<Rows> Send(const Statements& statements, bool safe_to_repeat);
+  std::vector<Rows> RunAndLog(const Statements& statements);
 
   ConnectionPool& pool_;
   Mode mode_;

@@ -5,6 +5,7 @@
 #include "engine/errors.h"
 #include "engine/feed/feed_functions.h"
 #include "engine/functions/lake_function.h"
+#include "engine/metadata/metadata_log.h"
 #include "engine/scan/scan_function.h"
 #include "engine/settings.h"
 #include "engine/write/fold_values.h"
@@ -21,6 +22,7 @@ void Register(ExtensionLoader& loader) {
   RegisterSettings(config);
   RegisterAttachTypes(config);
   RegisterValuesFolding(config);
+  RegisterMetadataLogType(loader.GetDatabaseInstance());
   RegisterSecretType(loader);
   loader.RegisterFunction(ScanFunction());
   for (const auto& functions : {LakeFunctions(), FeedFunctions()}) {

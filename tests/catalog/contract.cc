@@ -7,7 +7,8 @@ NewLake LakeInData() { return {.data_path = "data/"}; }
 
 }  // namespace
 
-INSTANTIATE_TEST_SUITE_P(Catalog, Contract, testing::Values("sqlite", "postgres", "duckdb"),
+INSTANTIATE_TEST_SUITE_P(Catalog, Contract,
+                         testing::Values("sqlite", "postgres", "mysql", "duckdb"),
                          [](const auto& kind) { return kind.param; });
 
 void PrintTo(const Cell& cell, std::ostream* out) {

@@ -1,3 +1,4 @@
+#include "catalog/layout.h"
 #include "contract.h"
 
 namespace lochan {
@@ -104,6 +105,55 @@ TEST_P(Contract, OnlyAFinishedSessionLeavesAnything) {
   writer().Finish({InsertKey(3)});
   EXPECT_EQ(writer().Run({SelectKeys(), pool.backend().FindTable("u")}),
             (std::vector<Rows>{{{3}}, {}}));
+}
+
+TEST_P(Contract, TablesComeAndGoWithTheirTransaction) {
+  ConnectionPool pool(WithKeyedTable(catalog));
+  Sql("INSERT INTO @t VALUES (1, NULL)");
+  const Patience patience;
+  const auto shape = [&] {
+    Session reader(pool, Session::Mode::kRead, patience);
+    return ReadCatalogShape(reader.Finish({pool.backend().ListColumns()})[0]);
+  };
+  const Statements replace = {
+      {"CREATE TABLE @u(n BIGINT)"}, {"INSERT INTO @u SELECT k FROM @t"}, {"DROP TABLE @t"}};
+  for (const bool commits : {false, true}) {
+    Session writer(pool, Session::Mode::kWrite, patience);
+    writer.Run({InsertKey(2)});
+    writer.Run(replace);
+    EXPECT_THAT(shape(), testing::Not(testing::Contains(testing::Key("u"))));
+    EXPECT_EQ(shape()["t"], (std::set<std::string>{"k", "v"}));
+    if (commits) writer.Finish();
+  }
+  EXPECT_THAT(shape(), testing::Not(testing::Contains(testing::Key("t"))));
+  EXPECT_EQ(Sql("SELECT n FROM @u ORDER BY n"), (Rows{{1}, {2}}));
+}
+
+TEST_P(Contract, ATableFromALostConnectionIsInNobodysWay) {
+  ConnectionPool pool(WithKeyedTable(catalog));
+  Statements lost = pool.backend().BeginWrite();
+  lost.push_back({"CREATE TABLE @u(old BIGINT)"});
+  pool.backend().Connect({})->Run(lost, {});
+  const Patience patience;
+  Session writer(pool, Session::Mode::kWrite, patience);
+  EXPECT_EQ(writer.Run({pool.backend().FindTable("u")})[0], Rows());
+  writer.Finish({{"CREATE TABLE @u(n BIGINT)"}, {"INSERT INTO @u(n) VALUES (7)"}});
+  EXPECT_EQ(Sql("SELECT n FROM @u"), Rows{{7}});
+}
+
+TEST_P(Contract, AChangeMayReadItsOwnTable) {
+  WithKeyedTable(catalog);
+  Sql("INSERT INTO @t VALUES (1, 0), (2, 0), (3, 0)");
+  Sql("DELETE FROM @t WHERE k IN (SELECT min(k) FROM @t)");
+  Sql("UPDATE @t SET v = (SELECT count(*) FROM @t o WHERE o.k <= t.k)");
+  EXPECT_EQ(Sql("SELECT * FROM @t ORDER BY k"), (Rows{{2, 1}, {3, 2}}));
+}
+
+TEST_P(Contract, TextEqualsOnlyItself) {
+  catalog.Reach()->Create({});
+  Sql("CREATE TABLE @words(word VARCHAR)");
+  Sql("INSERT INTO @words VALUES ('e'), ('E'), ('e '), ('é')");
+  EXPECT_EQ(Sql("SELECT word || '!' FROM @words WHERE word = ?", {"e"}), Rows{{"e!"}});
 }
 
 TEST_P(Contract, AReaderSeesOneStateAndHoldsNoWriterUp) {

@@ -20,6 +20,9 @@ TEST_P(Contract, RefusingToCreateALakeLeavesNothing) {
   if (GetParam() == "postgres") {
     EXPECT_THAT([&] { Sql("CREATE TABLE @t(k BIGINT)"); },
                 FailsWith(ErrorKind::kUnavailable, "does not exist"));
+  } else if (GetParam() == "mysql") {
+    EXPECT_THAT([&] { Sql("CREATE TABLE @t(k BIGINT)"); },
+                FailsWith(ErrorKind::kUnavailable, "Unknown database"));
   } else {
     EXPECT_FALSE(catalog.Reach()->Exists());
   }

@@ -28,10 +28,12 @@ class TappedBackend final : public Backend {
   Statements BeginRead() const override { return real_->BeginRead(); }
   Statements BeginWrite() const override { return real_->BeginWrite(); }
   Statement FindTable(std::string name) const override { return real_->FindTable(std::move(name)); }
+  Statement ListColumns() const override { return real_->ListColumns(); }
   std::string NoLaterThan(std::string_view column) const override {
     return real_->NoLaterThan(column);
   }
   bool WantsIndexes() const override { return real_->WantsIndexes(); }
+  bool AltersInTransactions() const override { return real_->AltersInTransactions(); }
   std::string_view CatalogType(std::string_view type) const override {
     return real_->CatalogType(type);
   }

@@ -8,7 +8,7 @@ import pytest
 from tests.support.host import Host, HostError
 
 # A DuckDB file is open in one process at a time.
-pytestmark = pytest.mark.parametrize("lake", ["sqlite", "postgres"], indirect=True)
+pytestmark = pytest.mark.parametrize("lake", ["sqlite", "postgres", "mysql"], indirect=True)
 
 WRITERS = 4
 COMMITS = 40

@@ -3,6 +3,13 @@ import os
 import pytest
 
 from tests.support.host import Host
+from tests.support.lake import new_lake
+
+
+@pytest.fixture(params=["sqlite", "postgres", "duckdb"])
+def lake(request, tmp_path):
+    """Not on MySQL, where the reference fails at a table's second insert."""
+    return new_lake(request, tmp_path)
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 """Makes each .test file here a test on each catalog, in a new lake that is attached as `lake`.
 
-A script may use {CATALOG} (as in ATTACH 'ducklake:{CATALOG}'), {CATALOG_KIND} (sqlite, postgres or
-duckdb), {DATA_PATH} and {TEST_DIR}.
+A script may use {CATALOG} (as in ATTACH 'ducklake:{CATALOG}'), {CATALOG_KIND} (sqlite, postgres,
+mysql or duckdb), {DATA_PATH} and {TEST_DIR}.
 """
 
 import types

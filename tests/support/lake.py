@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import duckdb
+import pytest
 
-from tools.dev import hosts, postgres
+from tools.dev import hosts, mysql, postgres
 
 
 @dataclass(frozen=True)
@@ -37,8 +38,19 @@ class Lake:
         place = self.catalog.partition(":")[2]
         if self.kind == "postgres":
             return postgres.psql(place, sql).splitlines()
+        if self.kind == "mysql":
+            return mysql.run(place, sql).splitlines()
         connect = sqlite3.connect if self.kind == "sqlite" else duckdb.connect
         with closing(connect(place)) as database:
             values = [value for (value,) in database.execute(sql).fetchall()]
             database.commit()
             return values
+
+
+def new_lake(request: pytest.FixtureRequest, folder: Path) -> Lake:
+    """A place for a lake on the kind of catalog that is the fixture's parameter."""
+    if request.param in ("postgres", "mysql"):
+        catalog = request.getfixturevalue(f"{request.param}_database")
+    else:
+        catalog = folder / f"catalog.{request.param}"
+    return Lake(f"{request.param}:{catalog}", folder / "data")

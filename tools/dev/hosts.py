@@ -8,7 +8,7 @@ from pathlib import Path
 
 import duckdb
 
-from tools.dev.workspace import EXTENSION
+from tools.dev.workspace import EXTENSION, TOOLCHAIN
 
 
 def _connect(**settings: bool) -> duckdb.DuckDBPyConnection:
@@ -26,6 +26,11 @@ def connect_lochan() -> duckdb.DuckDBPyConnection:
     connection = _connect(allow_unsigned_extensions=True)
     connection.load_extension(str(EXTENSION))
     return connection
+
+
+def load_httpfs_sql() -> str:
+    """Loads the toolchain's httpfs, for remote files and for writing encrypted ones."""
+    return f"LOAD {quote(next(TOOLCHAIN.glob('duckdb/extensions/*/*/httpfs.duckdb_extension')))}"
 
 
 def connect_reference() -> duckdb.DuckDBPyConnection:

@@ -6,17 +6,15 @@ import os
 import pwd
 import secrets
 import signal
-import socket
 import subprocess
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from tools.dev import loopback
 from tools.dev.workspace import DevError, announce, conda_env
 
-START_TIMEOUT_SECONDS = 60
 # PostgreSQL refuses to run as root, so there it runs as nobody.
 IS_ROOT = os.geteuid() == 0
 
@@ -39,7 +37,7 @@ def server(*, synced: bool) -> Iterator[str]:
                 os.chown(path, nobody.pw_uid, nobody.pw_gid)
 
         _make_cluster(prefix, spawn)
-        port = _free_port()
+        port = loopback.free_port()
         settings = {
             "listen_addresses": "127.0.0.1",
             "port": port,
@@ -51,7 +49,7 @@ def server(*, synced: bool) -> Iterator[str]:
         with (folder / "log").open("w") as log:
             process = subprocess.Popen(command, stdout=log, stderr=log, **spawn)
         try:
-            if not _await_ready(prefix, port, process):
+            if not loopback.await_ready(process, lambda: _is_ready(prefix, port)):
                 raise DevError(f"PostgreSQL did not start:\n{(folder / 'log').read_text()}")
             yield f"host=127.0.0.1 port={port} user=lochan password={password}"
         finally:
@@ -99,16 +97,5 @@ def _make_cluster(prefix: Path, spawn: dict[str, Any]) -> None:
         raise DevError(f"initdb failed:\n{initdb.stderr}")
 
 
-def _free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return int(probe.getsockname()[1])
-
-
-def _await_ready(prefix: Path, port: int, process: subprocess.Popen[bytes]) -> bool:
-    deadline = time.monotonic() + START_TIMEOUT_SECONDS
-    while process.poll() is None and time.monotonic() < deadline:
-        if subprocess.call([prefix / "bin/pg_isready", "-q", "-h127.0.0.1", f"-p{port}"]) == 0:
-            return True
-        time.sleep(0.05)
-    return False
+def _is_ready(prefix: Path, port: int) -> bool:
+    return subprocess.call([prefix / "bin/pg_isready", "-q", "-h127.0.0.1", f"-p{port}"]) == 0

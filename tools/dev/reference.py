@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tools.dev.workspace import CACHE, VERSIONS, announce, run
 
-EXTENSIONS = ("ducklake", "postgres-scanner", "sqlite-scanner")
+EXTENSIONS = ("ducklake", "httpfs", "postgres-scanner", "sqlite-scanner")
 
 
 def python() -> Path:
@@ -13,12 +13,15 @@ def python() -> Path:
     version = VERSIONS["REFERENCE_VERSION"]
     prefix = CACHE / f"reference-{version}"
     interpreter = prefix / "bin/python"
+    packages = ["duckdb", *(f"duckdb-extension-{name}" for name in EXTENSIONS)]
+    pinned = [f"{package}=={version}" for package in packages]
+    installed = prefix / ".complete"
     # The interpreter is a link into the toolchain, which may have been removed since.
-    if not (interpreter.exists() and (prefix / ".complete").exists()):
+    is_whole = interpreter.exists() and installed.exists()
+    if not is_whole or installed.read_text().split() != pinned:
         announce(f"Installing the reference into {prefix} (first run only)")
-        packages = ["duckdb", *(f"duckdb-extension-{name}" for name in EXTENSIONS)]
-        pinned = [f"{package}=={version}" for package in packages]
-        run(sys.executable, "-m", "venv", "--clear", prefix)
+        if not is_whole:
+            run(sys.executable, "-m", "venv", "--clear", prefix)
         run(interpreter, "-m", "pip", "install", "--quiet", "--only-binary=:all:", *pinned, "pytz")
-        (prefix / ".complete").touch()
+        installed.write_text("\n".join(pinned))
     return interpreter

@@ -8,7 +8,7 @@ from collections import Counter
 from pathlib import Path
 from xml.etree import ElementTree
 
-from tools.dev import build, postgres, reference
+from tools.dev import build, mysql, postgres, reference
 from tools.dev.workspace import BUILD, ROOT, DevError, announce
 
 TESTS = ROOT / "tests"
@@ -35,8 +35,9 @@ def test(paths: list[Path], *, everything: bool, keyword: str | None) -> int:
         os.environ["LOCHAN_TEST_REFERENCE"] = str(reference.python())
 
     counts: Counter[str] = Counter()
-    with postgres.server(synced=False) as server:
+    with postgres.server(synced=False) as server, mysql.server() as mysql_server:
         os.environ["LOCHAN_TEST_POSTGRES"] = server
+        os.environ["LOCHAN_TEST_MYSQL"] = mysql_server
         for program in programs:
             only = [f"--gtest_filter=*{keyword}*"] if keyword else []
             counts += _run(program, [BUILD / "tests" / program, *only], "--gtest_output=xml:")

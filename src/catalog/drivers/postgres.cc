@@ -51,6 +51,15 @@ class PostgresBackend final : public Backend {
         {address_.schema, std::move(name)}};
   }
 
+  Statement ListColumns() const override {
+    return {
+        "SELECT c.relname, a.attname FROM pg_catalog.pg_attribute a "
+        "JOIN pg_catalog.pg_class c ON c.oid = a.attrelid "
+        "JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace "
+        "WHERE n.nspname = ? AND c.relkind IN ('r', 'p') AND a.attnum > 0 AND NOT a.attisdropped",
+        {address_.schema}};
+  }
+
   std::string NoLaterThan(std::string_view column) const override {
     return std::format("{} <= ?", column);
   }

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "catalog/drivers/sqlite_connection.h"
+#include "core/text.h"
 
 #ifdef __linux__
 #include <sys/vfs.h>
@@ -29,9 +30,24 @@ bool IsOnNetworkDrive([[maybe_unused]] const std::filesystem::path& folder) {
 #endif
 }
 
+void SetJournalMode(Driver& connection, const std::string& mode, const Patience& patience) {
+  // SQLite does not wait for the lock that this takes.
+  WaitFor(patience, "another process to unlock the SQLite catalog", [&](auto slice) {
+    try {
+      connection.Run(Statements{{"PRAGMA journal_mode = " + mode}}, patience);
+      return true;
+    } catch (const DriverError& failure) {
+      if (failure.fault() != Fault::kLostRace) throw;
+      std::this_thread::sleep_for(slice);
+      return false;
+    }
+  });
+}
+
 class SqliteBackend final : public Backend {
  public:
-  SqliteBackend(std::string path, bool read_only) : path_(std::move(path)), read_only_(read_only) {}
+  SqliteBackend(std::string path, bool read_only, std::optional<std::string> journal_mode)
+      : path_(std::move(path)), read_only_(read_only), journal_mode_(std::move(journal_mode)) {}
 
   std::string_view kind() const override { return "sqlite"; }
   std::string Describe() const override { return "sqlite:" + path_; }
@@ -52,23 +68,14 @@ class SqliteBackend final : public Backend {
                   folder.string(), error.message());
     }
     const auto connection = ConnectToSqlite(path_, SqliteAccess::kCreate, patience);
-    if (IsOnNetworkDrive(folder)) return;
-    // SQLite does not wait for the lock that this takes.
-    WaitFor(patience, "another process to unlock the SQLite catalog", [&](auto slice) {
-      try {
-        connection->Run(Statements{{"PRAGMA journal_mode = WAL"}}, patience);
-        return true;
-      } catch (const DriverError& failure) {
-        if (failure.fault() != Fault::kLostRace) throw;
-        std::this_thread::sleep_for(slice);
-        return false;
-      }
-    });
+    if (!journal_mode_ && !IsOnNetworkDrive(folder)) SetJournalMode(*connection, "wal", patience);
   }
 
   std::unique_ptr<Driver> Connect(const Patience& patience) override {
-    return ConnectToSqlite(path_, read_only_ ? SqliteAccess::kRead : SqliteAccess::kWrite,
-                           patience);
+    if (read_only_) return ConnectToSqlite(path_, SqliteAccess::kRead, patience);
+    auto connection = ConnectToSqlite(path_, SqliteAccess::kWrite, patience);
+    if (journal_mode_) SetJournalMode(*connection, *journal_mode_, patience);
+    return connection;
   }
 
   Statements BeginRead() const override { return {{"BEGIN"}}; }
@@ -76,6 +83,12 @@ class SqliteBackend final : public Backend {
 
   Statement FindTable(std::string name) const override {
     return {"SELECT 1 FROM sqlite_master WHERE name = ?", {std::move(name)}};
+  }
+
+  Statement ListColumns() const override {
+    return {
+        "SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c "
+        "WHERE t.type = 'table'"};
   }
 
   std::string NoLaterThan(std::string_view column) const override {
@@ -115,12 +128,25 @@ class SqliteBackend final : public Backend {
  private:
   std::string path_;
   bool read_only_;
+  std::optional<std::string> journal_mode_;
 };
 
 }  // namespace
 
-std::unique_ptr<Backend> MakeSqliteBackend(std::string path, bool read_only) {
-  return std::make_unique<SqliteBackend>(std::move(path), read_only);
+std::unique_ptr<Backend> MakeSqliteBackend(std::string path, bool read_only,
+                                           std::optional<std::string> journal_mode) {
+  // The other modes do not survive a crash.
+  constexpr auto kModes = std::to_array<std::string_view>({"wal", "delete", "truncate", "persist"});
+  if (journal_mode) {
+    journal_mode = FoldCase(*journal_mode);
+    if (std::ranges::count(kModes, *journal_mode) == 0) {
+      throw Error(ErrorKind::kInvalid,
+                  "\"{}\" is not a safe journal mode for a SQLite catalog. Use wal, delete, "
+                  "truncate or persist",
+                  *journal_mode);
+    }
+  }
+  return std::make_unique<SqliteBackend>(std::move(path), read_only, std::move(journal_mode));
 }
 
 }  // namespace lochan

@@ -9,6 +9,7 @@
 #include <thread>
 #include <unordered_map>
 
+#include "catalog/drivers/sqlite.h"
 #include "core/calendar.h"
 #include "core/text.h"
 
@@ -225,6 +226,21 @@ std::unique_ptr<Driver> ConnectToSqlite(const std::string& path, SqliteAccess ac
     return std::make_unique<SqliteConnection>(path, SqliteAccess::kRead, true);
   }
   return connection;
+}
+
+bool IsSqliteFile(const std::string& path) {
+  sqlite3* database = nullptr;
+  const int status = sqlite3_open_v2(FileUri(path).c_str(), &database,
+                                     SQLITE_OPEN_URI | SQLITE_OPEN_READONLY, nullptr);
+  const std::unique_ptr<sqlite3, SqliteCloser> owner(database);
+  if (status != SQLITE_OK) return false;
+  sqlite3_file* file = nullptr;
+  sqlite3_file_control(database, "main", SQLITE_FCNTL_FILE_POINTER, static_cast<void*>(&file));
+  constexpr std::string_view kMagic = "SQLite format 3";
+  std::string start(kMagic.size(), '\0');
+  return file != nullptr && file->pMethods != nullptr &&
+         file->pMethods->xRead(file, start.data(), kMagic.size(), 0) == SQLITE_OK &&
+         start == kMagic;
 }
 
 }  // namespace lochan

@@ -5,6 +5,8 @@
 #include "engine/attach/system_environment.h"
 #include "engine/attach/transaction_manager.h"
 #include "engine/errors.h"
+#include "engine/metadata/metadata_catalog.h"
+#include "engine/metadata/metadata_log.h"
 #include "engine/settings.h"
 
 namespace lochan::engine {
@@ -33,9 +35,11 @@ AttachedLake OpenLake(ClientContext& context, const AttachRequest& request, Chos
   const std::string catalog = chosen.backend->Describe();
   const Lake::Request opening{
       [&] { return DescribeNewLake(request, catalog, chosen.default_data_path); },
-      request.data_path, request.override_data_path};
+      request.data_path, request.override_data_path, request.migrate && !request.read_only,
+      MetadataLog(*context.db, request.alias)};
+  if (chosen.metadata_view) chosen.metadata_view->CheckName();
   auto lake =
-      std::make_unique<Lake>(std::move(chosen.backend), SystemEnvironment(), opening, patience);
+      std::make_shared<Lake>(std::move(chosen.backend), SystemEnvironment(), opening, patience);
   if (request.encrypted && *request.encrypted != lake->encrypted()) {
     Fail(ErrorKind::kInvalid,
          "Failed to set encryption: the lake is {}encrypted, and that cannot change. Leave "
@@ -44,7 +48,9 @@ AttachedLake OpenLake(ClientContext& context, const AttachRequest& request, Chos
   }
   std::optional<Snapshot> pinned;
   if (request.snapshot) pinned = lake->GetSnapshot(*request.snapshot, patience);
-  return {std::move(lake), pinned, request.inline_limit, chosen.duckdb_file};
+  if (chosen.metadata_view)
+    chosen.metadata_view->Attach()->GetCatalog().Cast<MetadataCatalog>().Show(lake);
+  return {std::move(lake), pinned, request.inline_limit, chosen.duckdb_file, chosen.metadata_view};
 }
 
 unique_ptr<Catalog> AttachLake(optional_ptr<StorageExtensionInfo> /*storage*/,
@@ -82,6 +88,7 @@ void RegisterAttachTypes(DBConfig& config) {
   storage->create_transaction_manager = CreateTransactionManager;
   StorageExtension::Register(config, "ducklake", storage);
   StorageExtension::Register(config, "lochan", storage);
+  RegisterMetadataCatalogType(config);
 }
 
 }  // namespace lochan::engine

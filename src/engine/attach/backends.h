@@ -14,6 +14,7 @@ struct ChosenBackend {
   std::unique_ptr<Backend> backend;
   std::optional<std::string> default_data_path;  // Beside a catalog that is a file.
   std::shared_ptr<CatalogFile> duckdb_file;      // If that is what the catalog is.
+  std::shared_ptr<CatalogFile> metadata_view;    // If not, a MetadataCatalog, yet to be attached.
 };
 
 // Finds which database the request means. It neither connects nor creates.

@@ -15,37 +15,59 @@ std::string TagOf(AttachedDatabase& database, const char* key) {
   return found == database.tags.end() ? "" : found->second;
 }
 
-bool IsInMemory(const std::string& path) { return path.starts_with(":memory:"); }
-
 }  // namespace
 
 CatalogFile::CatalogFile(DatabaseInstance& database, Request request)
     : database_(database), request_(std::move(request)), token_(NewUuid(SystemEnvironment())) {}
 
+bool CatalogFile::IsFile() const {
+  return request_.type == "duckdb" && !request_.path.starts_with(":memory:");
+}
+
+std::string CatalogFile::Describe() const {
+  const std::string& path = request_.path;
+  if (request_.type == "duckdb" && !FileSystem::IsRemoteFile(path)) return path;
+  // Tokens and signatures are in a query string, a keyword's value or a login.
+  const std::string place = path.substr(0, path.find('?'));
+  if (request_.type == "duckdb") return place;
+  return request_.type + ":" + (place.find_first_of("=@") == std::string::npos ? place : "");
+}
+
+std::string CatalogFile::Redact(const std::string& text) const {
+  const std::string description = Describe();
+  if (description.ends_with(request_.path)) return text;
+  return StringUtil::Replace(text, request_.path, description);
+}
+
 bool CatalogFile::Exists() const {
-  return was_attached_ || (!IsInMemory(request_.path) &&
-                           FileSystem::GetFileSystem(database_).FileExists(request_.path));
+  return was_attached_ || request_.type != "duckdb" ||
+         (IsFile() && FileSystem::GetFileSystem(database_).FileExists(request_.path));
+}
+
+void CatalogFile::CheckName() const {
+  const auto attached = DatabaseManager::Get(database_).GetDatabase(request_.name);
+  if (attached && !StringUtil::CIEquals(TagOf(*attached, kLakeTag), request_.lake)) {
+    Fail(ErrorKind::kInvalid,
+         "A database with name \"{}\" already exists. Choose another METADATA_CATALOG",
+         request_.name);
+  }
 }
 
 bool CatalogFile::IsReusable(AttachedDatabase& existing, ClientContext& context) const {
-  return !IsInMemory(request_.path) && existing.IsReadOnly() == request_.read_only &&
+  return IsFile() && existing.IsReadOnly() == request_.read_only &&
          existing.GetCatalog().GetDBPath() ==
              FileSystem::GetFileSystem(context).CanonicalizePath(request_.path);
 }
 
-void CatalogFile::Attach() {
-  if (was_attached_) return;
+shared_ptr<AttachedDatabase> CatalogFile::Attach() {
+  if (was_attached_) return attached_.lock();
+  CheckName();
   DatabaseManager& manager = DatabaseManager::Get(database_);
   // In a transaction of its own, so that the user's has no hold on it.
   Connection connection(database_);
   ClientContext& context = *connection.context;
   context.RunFunctionInTransaction([&] {
     auto attached = manager.GetDatabase(request_.name);
-    if (attached && !StringUtil::CIEquals(TagOf(*attached, kLakeTag), request_.lake)) {
-      Fail(ErrorKind::kInvalid,
-           "A database with name \"{}\" already exists. Choose another METADATA_CATALOG",
-           request_.name);
-    }
     if (attached && IsReusable(*attached, context)) {
       previous_token_ = TagOf(*attached, kTokenTag);
     } else {
@@ -57,7 +79,7 @@ void CatalogFile::Attach() {
       info.options.insert(request_.options.begin(), request_.options.end());
       AttachOptions options(info.options,
                             request_.read_only ? AccessMode::READ_ONLY : AccessMode::READ_WRITE);
-      options.db_type = "duckdb";
+      options.db_type = request_.type;
       if (request_.hidden) options.visibility = AttachVisibility::HIDDEN;
       attached = manager.AttachDatabase(context, info, options);
     }
@@ -66,6 +88,7 @@ void CatalogFile::Attach() {
     attached_ = attached;
   });
   was_attached_ = true;
+  return attached_.lock();
 }
 
 void CatalogFile::Release(bool undo) {
@@ -84,9 +107,8 @@ void CatalogFile::Release(bool undo) {
 }
 
 std::unique_ptr<Connection> CatalogFile::Connect() {
-  Attach();
-  const auto attached = DatabaseManager::Get(database_).GetDatabase(request_.name);
-  if (!attached || attached != attached_.lock()) {
+  const auto attached = Attach();
+  if (!attached || attached != DatabaseManager::Get(database_).GetDatabase(request_.name)) {
     Fail(ErrorKind::kUnavailable, "The catalog of lake \"{}\" was detached. Attach the lake again",
          request_.lake);
   }

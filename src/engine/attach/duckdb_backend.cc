@@ -8,9 +8,10 @@
 namespace lochan::engine {
 namespace {
 
-// The driver answers this one itself. DuckDB's views of its tables list those of every attached
+// The driver answers these itself. DuckDB's views of its tables list those of every attached
 // database, and so would ask the lake, which would ask us.
 constexpr const char* kFindTableRequest = "FIND TABLE";
+constexpr const char* kListColumnsRequest = "LIST COLUMNS";
 
 Value ParameterOf(const Cell& cell) {
   if (const int64_t* integer = cell.integer()) return Value::BIGINT(*integer);
@@ -49,9 +50,9 @@ Cell CellOf(Value value) {
     fault = Fault::kLostRace;
   if (error.Type() == ExceptionType::CATALOG) fault = Fault::kMissingTable;
   const bool is_misshapen = fault == Fault::kMissingTable || error.Type() == ExceptionType::BINDER;
-  throw DriverError(
-      fault, is_misshapen ? ErrorKind::kCorrupt : ErrorKind::kUnavailable,
-      std::format("The catalog \"{}\" failed: {}", file.request().path, error.RawMessage()));
+  throw DriverError(fault, is_misshapen ? ErrorKind::kCorrupt : ErrorKind::kUnavailable,
+                    std::format("The catalog \"{}\" failed: {}", file.Describe(),
+                                file.Redact(error.RawMessage())));
 }
 
 class DuckDbDriver final : public Driver {
@@ -66,9 +67,7 @@ class DuckDbDriver final : public Driver {
     std::vector<Rows> results;
     for (const Statement& statement : statements) {
       Wait(patience, "the catalog").Check();
-      results.push_back(statement.sql == kFindTableRequest
-                            ? FindTable(*statement.parameters.at(0).text())
-                            : RunOne(statement));
+      results.push_back(RunOne(statement));
     }
     return results;
   }
@@ -78,6 +77,8 @@ class DuckDbDriver final : public Driver {
 
  private:
   Rows RunOne(const Statement& statement) {
+    if (statement.sql == kFindTableRequest) return FindTable(*statement.parameters.at(0).text());
+    if (statement.sql == kListColumnsRequest) return ListColumns();
     vector<Value> parameters;
     parameters.reserve(statement.parameters.size());
     for (const Cell& cell : statement.parameters) parameters.push_back(ParameterOf(cell));
@@ -103,15 +104,33 @@ class DuckDbDriver final : public Driver {
     return rows;
   }
 
-  Rows FindTable(const std::string& name) {
-    Rows rows;
+  // Calls `look` only if the lake's schema exists.
+  void LookInSchema(const std::function<void(ClientContext&, SchemaCatalogEntry&)>& look) {
     ClientContext& context = *connection_->context;
     context.RunFunctionInTransaction([&] {
       auto schema = Catalog::GetCatalog(context, file_.request().name)
                         .GetSchema(context, schema_, OnEntryNotFound::RETURN_NULL);
-      if (schema &&
-          schema->GetEntry(schema->GetCatalogTransaction(context), CatalogType::TABLE_ENTRY, name))
+      if (schema) look(context, *schema);
+    });
+  }
+
+  Rows FindTable(const std::string& name) {
+    Rows rows;
+    LookInSchema([&](ClientContext& context, SchemaCatalogEntry& schema) {
+      if (schema.GetEntry(schema.GetCatalogTransaction(context), CatalogType::TABLE_ENTRY, name))
         rows.push_back({1});
+    });
+    return rows;
+  }
+
+  Rows ListColumns() {
+    Rows rows;
+    LookInSchema([&](ClientContext& context, SchemaCatalogEntry& schema) {
+      schema.Scan(context, CatalogType::TABLE_ENTRY, [&](CatalogEntry& entry) {
+        if (entry.type != CatalogType::TABLE_ENTRY) return;
+        for (const auto& column : entry.Cast<TableCatalogEntry>().GetColumns().Logical())
+          rows.push_back({entry.name, column.Name()});
+      });
     });
     return rows;
   }
@@ -127,8 +146,8 @@ class DuckDbBackend final : public Backend {
   DuckDbBackend(std::shared_ptr<CatalogFile> file, std::string schema)
       : file_(std::move(file)), schema_(std::move(schema)) {}
 
-  std::string_view kind() const override { return "duckdb"; }
-  std::string Describe() const override { return file_->request().path; }
+  std::string_view kind() const override { return file_->request().type; }
+  std::string Describe() const override { return file_->Describe(); }
   bool Exists() const override { return file_->Exists(); }
 
   void Create(const Patience& patience) override {
@@ -140,11 +159,13 @@ class DuckDbBackend final : public Backend {
   std::unique_ptr<Driver> Connect(const Patience& /*patience*/) override {
     try {
       return std::make_unique<DuckDbDriver>(*file_, schema_);
-    } catch (const IOException& error) {
+    } catch (const Exception& error) {
+      const bool is_file = kind() == "duckdb";
+      if (is_file && ErrorData(error).Type() != ExceptionType::IO) throw;
       throw Error(
-          ErrorKind::kUnavailable,
-          "Cannot open the catalog: {}. Check the path, and that no other process has it open",
-          MessageOf(error));
+          ErrorKind::kUnavailable, "Cannot open the catalog: {}. Check the path, and that {}",
+          file_->Redact(MessageOf(error)),
+          is_file ? "no other process has it open" : "the extension for its type is installed");
     }
   }
 
@@ -153,6 +174,7 @@ class DuckDbBackend final : public Backend {
   Statement FindTable(std::string name) const override {
     return {kFindTableRequest, {std::move(name)}};
   }
+  Statement ListColumns() const override { return {kListColumnsRequest}; }
   std::string NoLaterThan(std::string_view column) const override {
     return std::format("{} <= CAST(? AS TIMESTAMPTZ)", column);
   }

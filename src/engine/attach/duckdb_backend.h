@@ -8,7 +8,8 @@
 
 namespace lochan::engine {
 
-// A catalog in a schema of a DuckDB database. Only one process at a time can write to one.
+// A catalog in a schema of a DuckDB file, which only one process at a time can write to, or of any
+// other database that DuckDB can attach and that takes DuckDB's SQL and types.
 std::unique_ptr<Backend> MakeDuckDbBackend(std::shared_ptr<CatalogFile> file, std::string schema);
 
 }  // namespace lochan::engine

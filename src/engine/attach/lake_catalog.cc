@@ -77,6 +77,7 @@ DatabaseSize LakeCatalog::GetDatabaseSize(ClientContext& context) {
 
 void LakeCatalog::OnDetach(ClientContext& /*context*/) {
   if (attached_.duckdb_file) attached_.duckdb_file->Release(/*undo=*/false);
+  if (attached_.metadata_view) attached_.metadata_view->Release(/*undo=*/false);
 }
 
 optional_ptr<CatalogEntry> LakeCatalog::CreateSchema(CatalogTransaction transaction,

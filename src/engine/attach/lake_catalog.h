@@ -12,10 +12,11 @@
 namespace lochan::engine {
 
 struct AttachedLake {
-  std::unique_ptr<Lake> lake;
+  std::shared_ptr<Lake> lake;
   std::optional<Snapshot> pinned;       // The one snapshot that it shows.
   std::optional<int64_t> inline_limit;  // From ATTACH. The lake's own option comes first.
   std::shared_ptr<CatalogFile> duckdb_file;
+  std::shared_ptr<CatalogFile> metadata_view;  // Of a catalog that is not in DuckDB.
 };
 
 // An attached lake, as DuckDB sees it. What it holds depends on the transaction that asks.

@@ -56,10 +56,16 @@ void ApplyOption(ClientContext& context, AttachRequest& request, const std::stri
   } else if (name.starts_with(kForMetadata)) {
     request.metadata_parameters[name.substr(kForMetadata.size())] = value;
   } else if (name == "automatic_migration") {
-    flag();  // A lake of the present version needs none, and an older one is refused.
+    request.migrate = flag();
   } else if (name != "busy_timeout") {  // lochan_catalog_timeout_ms covers every wait.
     Fail(ErrorKind::kUnsupported, "Unsupported option {} for a lake. Check its spelling", name);
   }
+}
+
+// DuckDB cannot write to a database file on a web server or in an object store.
+bool IsRemoteFile(const std::string& path) {
+  constexpr std::string_view kPrefix = "duckdb:";
+  return FileSystem::IsRemoteFile(path.substr(path.starts_with(kPrefix) ? kPrefix.size() : 0));
 }
 
 bool NamesSecret(const std::string& path) {
@@ -97,7 +103,9 @@ AttachRequest ParseAttach(ClientContext& context, const std::string& alias, cons
     Fail(ErrorKind::kInvalid,
          "SNAPSHOT_VERSION and SNAPSHOT_TIME can only be used in read-only mode");
   }
-  request.read_only = request.snapshot || options.access_mode == AccessMode::READ_ONLY;
+  request.read_only =
+      request.snapshot || options.access_mode == AccessMode::READ_ONLY ||
+      (options.access_mode == AccessMode::AUTOMATIC && IsRemoteFile(request.metadata_path));
   if (request.metadata_catalog && StringUtil::CIEquals(*request.metadata_catalog, alias)) {
     Fail(ErrorKind::kInvalid, "METADATA_CATALOG \"{}\" is the lake's own name. Choose another",
          alias);

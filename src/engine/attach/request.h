@@ -22,6 +22,7 @@ struct AttachRequest {
   std::optional<std::string> data_path;
   bool override_data_path = false;
   bool create_if_not_exists = true;
+  bool migrate = false;
   std::optional<bool> encrypted;
   std::optional<int64_t> inline_limit;
   std::optional<SnapshotChoice> snapshot;

@@ -27,6 +27,17 @@ void RethrowUnlessAboutFile(const std::exception& error) {
   }
 }
 
+// What a store says of a file that it would not give tells nothing of the file's contents.
+void FailIfStoreRefused(const std::string& path, const std::exception& error) {
+  const ErrorData data(error);
+  if (IsLocalPath(path) || (data.Type() != ExceptionType::HTTP && data.Type() != ExceptionType::IO))
+    return;
+  Fail(ErrorKind::kUnavailable,
+       "Cannot read the lake's file \"{}\": {}. Check the store, the secret for it, and that the "
+       "file is there",
+       path, data.RawMessage());
+}
+
 [[noreturn]] void ExplainFailureToOpen(ClientContext& context, const std::string& path,
                                        const StoredFile& file, const std::string& message) {
   unique_ptr<FileHandle> handle;
@@ -78,6 +89,7 @@ shared_ptr<ParquetReader> OpenParquet(ClientContext& context, const Table& table
     reader = make_shared_ptr<ParquetReader>(context, info, options);
   } catch (const std::exception& error) {
     RethrowUnlessAboutFile(error);
+    FailIfStoreRefused(info.path, error);
     ExplainFailureToOpen(context, info.path, file, MessageOf(error));
   }
   if (std::cmp_not_equal(reader->NumRows(), file.record_count)) {
@@ -111,7 +123,7 @@ bool ReadParquet(ClientContext& context, ParquetReader& reader, ParquetReaderSca
     return false;
   } catch (const std::exception& error) {
     RethrowUnlessAboutFile(error);
-    if (ErrorData(error).Type() == ExceptionType::HTTP) throw;
+    FailIfStoreRefused(reader.GetFileName(), error);
     FailDamaged(reader.GetFileName(), MessageOf(error));
   }
 }
