@@ -155,6 +155,7 @@ void CheckCompacted(const Table& table, const TableChanges& changes, SnapshotId 
   for (const auto& entry : latest.files) {
     const auto& deletes = entry->delete_file;
     const bool has_news =
+        entry->data.partial_max > read_at ||
         (deletes && std::max(deletes->begin_snapshot, deletes->partial_max) > read_at) ||
         std::ranges::any_of(entry->inlined_deletions,
                             [&](const Deletion& row) { return row.snapshot > read_at; });

@@ -71,7 +71,7 @@ class RowsWriter {
       if (name == names.back() || name == present) {
         empty(name);
       } else {
-        draft_.Add("DROP TABLE " + CatalogTable(name));
+        draft_.Add("DROP TABLE IF EXISTS " + CatalogTable(name));
         draft_.Add(
             "DELETE FROM @ducklake_inlined_data_tables WHERE table_id = ? AND table_name = ?",
             {id_, name});

@@ -233,6 +233,7 @@ void LakeTransaction::Commit() {
          "Commit Information for the snapshot is required but has not been provided. Call "
          "set_commit_message(author, message) in the transaction");
   }
+  new_files_.CheckStillThere();
   CommitFiles store(*this);
   CommitPolicy policy = CommitPolicyOf(client_);
   policy.inline_limit = [this](const Table& table) { return InlineLimit(table); };

@@ -73,6 +73,17 @@ void NewFiles::Sync(FileSystem& files, const std::string& path) {
   SyncLocal(ParentOf(expanded));
 }
 
+void NewFiles::CheckStillThere() {
+  const std::scoped_lock lock(mutex_);
+  for (const std::string& path : paths_) {
+    if (!IsLocalPath(path) || FileSystem::GetFileSystem(database_).FileExists(path)) continue;
+    Fail(ErrorKind::kConflict,
+         "\"{}\" was removed while this transaction ran, perhaps as an orphan. Nothing was "
+         "committed; run it again",
+         path);
+  }
+}
+
 std::vector<std::string> NewFiles::AllPaths() {
   const std::scoped_lock lock(mutex_);
   return all_paths_;

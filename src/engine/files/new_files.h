@@ -21,6 +21,9 @@ class NewFiles {
   // After this, a finished file and its name survive a loss of power.
   void Sync(FileSystem& files, const std::string& path);
 
+  // Throws kConflict if a local file in our care is gone, as when another process took it for an
+  // orphan.
+  void CheckStillThere();
   // Every file that was ever started, whatever became of it.
   std::vector<std::string> AllPaths();
   // Makes a folder that is to stay, if it is local and we may.

@@ -11,6 +11,13 @@ namespace {
 
 using SharedColumns = std::shared_ptr<const Columns>;
 
+// False for a file that this transaction has inserted, and for one that has ended or has rows from
+// commits that it cannot see.
+bool IsSettled(const DataFile& file, SnapshotId snapshot) {
+  return file.begin_snapshot && !file.end_snapshot &&
+         file.partial_max.value_or(snapshot) <= snapshot;
+}
+
 struct FileSet {
   SharedColumns shape;
   FileEntries files;
@@ -52,9 +59,9 @@ std::vector<FileSet> PlanMerges(LakeTransaction& transaction, const CompactionSc
                              state.deleted_positions.contains(data.id);
     const bool is_small = data.size_bytes >= limits.least_file_bytes &&
                           data.size_bytes < limits.file_bytes_below.value_or(target_bytes);
-    // The last three belong to commits that this transaction cannot see, or has not made.
+
     if (has_deletes || !is_small || !scope.includes(data) || data.id.IsProvisional() ||
-        data.end_snapshot || data.partial_max > state.snapshot)
+        !IsSettled(data, state.snapshot))
       continue;
     candidates.push_back(file);
     snapshots.insert({*data.begin_snapshot, data.partial_max.value_or(*data.begin_snapshot)});
@@ -147,9 +154,7 @@ std::vector<Compacted> RewriteFiles(LakeTransaction& transaction, const Compacti
   FileSets by_partition(INT64_MAX);
   FileSet all;
   for (const auto& file : state.contents.files) {
-    // A file with no date is this transaction's own.
-    if (!file->data.begin_snapshot || file->data.end_snapshot || !scope.includes(file->data))
-      continue;
+    if (!IsSettled(file->data, state.snapshot) || !scope.includes(file->data)) continue;
     if (!threshold) all.files.push_back(file);
     if (const double share = DeletedShare(*file); threshold && share > 0 && share >= *threshold)
       by_partition.Add(file, nullptr);
