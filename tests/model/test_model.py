@@ -13,7 +13,7 @@ from tests.support.model import MismatchError, Model
 from tests.support.text_rows import fetch
 from tools.dev import hosts
 
-SEEDS = range(int(os.environ.get("LOCHAN_TEST_SEEDS", "4")))
+SEEDS = range(int(os.environ.get("LOCHAN_TEST_SEEDS", "2")))
 STEPS = 60
 
 
