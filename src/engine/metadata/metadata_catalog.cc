@@ -80,7 +80,6 @@ void MetadataCatalog::ScanSchemas(ClientContext& /*context*/,
   callback(*schema_);
 }
 
-// NOLINTBEGIN(readability-named-parameter)
 optional_ptr<CatalogEntry> MetadataCatalog::CreateSchema(CatalogTransaction, CreateSchemaInfo&) {
   RefuseMetadataChange();
 }
@@ -106,7 +105,6 @@ PhysicalOperator& MetadataCatalog::PlanUpdate(ClientContext&, PhysicalPlanGenera
                                               LogicalUpdate&, PhysicalOperator&) {
   RefuseMetadataChange();
 }
-// NOLINTEND(readability-named-parameter)
 
 void RegisterMetadataCatalogType(DBConfig& config) {
   auto storage = make_shared_ptr<StorageExtension>();

@@ -36,7 +36,6 @@ class MetadataSchema final : public SchemaCatalogEntry {
   void Scan(CatalogType /*type*/, const std::function<void(CatalogEntry&)>& /*callback*/) override {
   }
 
-  // NOLINTBEGIN(readability-named-parameter)
   Entry CreateTable(CatalogTransaction, BoundCreateTableInfo&) override { RefuseMetadataChange(); }
   Entry CreateView(CatalogTransaction, CreateViewInfo&) override { RefuseMetadataChange(); }
   Entry CreateFunction(CatalogTransaction, CreateFunctionInfo&) override { RefuseMetadataChange(); }
@@ -59,7 +58,6 @@ class MetadataSchema final : public SchemaCatalogEntry {
   }
   void DropEntry(ClientContext&, DropInfo&) override { RefuseMetadataChange(); }
   void Alter(CatalogTransaction, AlterInfo&) override { RefuseMetadataChange(); }
-  // NOLINTEND(readability-named-parameter)
 
  private:
   std::shared_ptr<Lake> lake() { return catalog.Cast<MetadataCatalog>().lake(); }

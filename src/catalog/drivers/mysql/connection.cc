@@ -26,7 +26,7 @@ using MySqlOwned = std::unique_ptr<T, MySqlCloser>;
 
 MYSQL_BIND BindMySqlParameter(const Cell& cell) {
   MYSQL_BIND bind{};
-  // NOLINTBEGIN(cppcoreguidelines-pro-type-const-cast): the library only reads a parameter.
+  // The library only reads a parameter.
   if (const int64_t* integer = cell.integer()) {
     bind.buffer_type = MYSQL_TYPE_LONGLONG;
     bind.buffer = const_cast<int64_t*>(integer);
@@ -38,7 +38,6 @@ MYSQL_BIND BindMySqlParameter(const Cell& cell) {
     Check(cell.is_null());
     bind.buffer_type = MYSQL_TYPE_NULL;
   }
-  // NOLINTEND(cppcoreguidelines-pro-type-const-cast)
   return bind;
 }
 
