@@ -29,3 +29,8 @@ def theirs(start_reference):
 def ours():
     with Host() as host:
         yield host
+
+
+@pytest.fixture(params=["lochan first", "reference first"])
+def turns(request, ours, theirs):
+    return [ours, theirs] if request.param == "lochan first" else [theirs, ours]

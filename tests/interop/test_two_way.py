@@ -42,11 +42,6 @@ def read_by_both(lake, first, second, queries):
     return answers[0]
 
 
-@pytest.fixture(params=["lochan first", "reference first"])
-def turns(request, ours, theirs):
-    return [ours, theirs] if request.param == "lochan first" else [theirs, ours]
-
-
 @pytest.mark.parametrize("copies", [1, 11], ids=["inlined", "in files"])
 def test_every_type(lake, turns, copies):
     writer, reader = turns

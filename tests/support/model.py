@@ -19,8 +19,8 @@ class MismatchError(AssertionError):
 class Model:
     """Each method takes `lake`: a function that runs SQL on the lake, and returns rows of text."""
 
-    def __init__(self, seed, values=VALUES):
-        self.statements = Statements(seed, values)
+    def __init__(self, seed, values=VALUES, statements=Statements):
+        self.statements = statements(seed, values)
         self.draw = self.statements.draw
         self.log = []  # What the lake was sent, to replay a failure with.
         self._history = {}  # From a snapshot's id to the tables that it has.
@@ -51,13 +51,19 @@ class Model:
         """Reads the tables at every snapshot, or at some."""
         snapshots = list(self._history)
         for snapshot in self.draw.sample(snapshots, min(at_most or len(snapshots), len(snapshots))):
-            for table, columns in self._history[snapshot].items():
-                past = f"{table} AT (VERSION => {snapshot})"
-                for sql in (f"FROM {past} ORDER BY id", self.statements.query(past, columns)):
-                    self._compare(lake, sql, sql.replace(past, _copy_of(table, snapshot)))
+            for table in self._history[snapshot]:
+                self._check_table_at(lake, table, snapshot)
+
+    def _check_table_at(self, lake, table, snapshot):
+        past = f"{table} AT (VERSION => {snapshot})"
+        columns = self._history[snapshot][table]
+        for sql in (f"FROM {past} ORDER BY id", self.statements.query(past, columns)):
+            self._compare(lake, sql, sql.replace(past, copy_of(table, snapshot)))
 
     def _change(self, lake):
-        sql = self.statements.change()
+        self._apply(lake, self.statements.change())
+
+    def _apply(self, lake, sql):
         if sql.startswith(("INSERT", "UPDATE", "DELETE", "MERGE")):
             self._compare(lake, sql)  # The number of rows that it changed.
         else:
@@ -77,7 +83,7 @@ class Model:
         if snapshot not in self._history:
             self._history[snapshot] = dict(self.statements.tables)
             for table in self.statements.tables:
-                self._plain.execute(f"CREATE TABLE {_copy_of(table, snapshot)} AS FROM {table}")
+                self._plain.execute(f"CREATE TABLE {copy_of(table, snapshot)} AS FROM {table}")
 
     def _send(self, lake, sql):
         self.log.append(sql)
@@ -99,5 +105,5 @@ class Model:
         return "".join(f"{sql};\n" for sql in changes + self.log[-1:])
 
 
-def _copy_of(table, snapshot):
+def copy_of(table, snapshot):
     return f'memory."{table} at {snapshot}"'
