@@ -13,6 +13,7 @@ include(cmake/rooms.cmake)
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(PostgreSQL REQUIRED)
+find_package(roaring REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(utf8proc REQUIRED)
@@ -23,6 +24,7 @@ find_library(MARIADB_LIBRARY mariadb PATH_SUFFIXES mariadb REQUIRED)
 find_path(MARIADB_INCLUDE_DIR mariadb_stmt.h PATH_SUFFIXES mariadb REQUIRED)
 
 lochan_room(core STATIC)
+target_link_libraries(lochan_core PRIVATE nlohmann_json::nlohmann_json)
 
 lochan_room(catalog STATIC)
 target_link_libraries(lochan_catalog
@@ -31,7 +33,7 @@ target_link_libraries(lochan_catalog
 target_include_directories(lochan_catalog SYSTEM PRIVATE ${MARIADB_INCLUDE_DIR})
 
 lochan_room(engine STATIC EXCEPT embed)
-target_link_libraries(lochan_engine PUBLIC lochan_catalog PRIVATE duckdb)
+target_link_libraries(lochan_engine PUBLIC lochan_catalog PRIVATE duckdb roaring::roaring ZLIB::ZLIB)
 target_precompile_headers(lochan_engine PRIVATE src/engine/pch.h)
 
 # Apart from the rest of the engine, since the extension has no use for it, and since it speaks in

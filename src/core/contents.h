@@ -10,6 +10,7 @@
 #include "core/cell.h"
 #include "core/definitions.h"
 #include "core/ids.h"
+#include "core/name_mapping.h"
 #include "core/paths.h"
 #include "core/predicate.h"
 
@@ -40,6 +41,8 @@ struct DataFile : StoredFile {
   std::optional<ObjectId> partition_id;
   std::optional<int64_t> mapping_id;
   PartitionValues partition_values;
+  // Of a file that was written outside the lake. It gets its id when the file is committed.
+  std::shared_ptr<const NameMapping> mapping;
 };
 
 struct DeleteFile : StoredFile {};

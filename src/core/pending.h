@@ -36,6 +36,8 @@ struct NewFile {
   StatsByField stats;
   // It holds the live rows of files that end with the commit.
   bool is_rewrite = false;
+  // It was there before the transaction, which must never remove it.
+  bool is_borrowed = false;
 
   // Whether it holds rows that are already committed, moved from somewhere else.
   bool IsBackdated() const { return data.begin_snapshot.has_value(); }

@@ -112,6 +112,7 @@ std::set<FieldId> Predicate::Fields() const {
 
 ValueRange RangeOf(Type type, const ColumnStats& stats) {
   ValueRange range;
+  range.extra = stats.extra;
   range.may_be_null = stats.null_count != 0;
   range.may_be_ordinary = stats.value_count != 0 || stats.min || stats.max;
   range.may_be_nan = type.IsFloat() && stats.contains_nan != false;

@@ -51,6 +51,7 @@ struct ValueRange {
   bool may_be_ordinary = true;  // Neither NULL nor NaN, and within the bounds.
   std::optional<Scalar> min;
   std::optional<Scalar> max;
+  std::optional<std::string> extra;  // See core/extra_stats.h.
 };
 
 // `type` is the column's present type; the statistics may date from before it was widened.

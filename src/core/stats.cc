@@ -1,5 +1,6 @@
 #include "core/stats.h"
 
+#include "core/extra_stats.h"
 #include "core/scalar.h"
 
 namespace lochan {
@@ -29,9 +30,6 @@ std::optional<bool> EitherIfKnown(std::optional<bool> left, std::optional<bool> 
   return false;
 }
 
-// The others have statistics of their own kind.
-bool HasBounds(Type type) { return type.id != TypeId::kVariant && type.id != TypeId::kGeometry; }
-
 void CutAtCharacter(std::string& text) {
   size_t length = kLongestBoundBytes;
   while (length > 0 && (static_cast<unsigned char>(text[length]) & 0xC0U) == 0x80U) --length;
@@ -58,6 +56,7 @@ ColumnStats Union(Type type, const ColumnStats& left, const ColumnStats& right) 
   const ColumnStats& second = right.value_count == 0 ? first : right;
   both.min = Looser(type, first.min, second.min, std::weak_ordering::less);
   both.max = Looser(type, first.max, second.max, std::weak_ordering::greater);
+  both.extra = UnionOfExtra(type, left.extra, right.extra);
   return both;
 }
 
@@ -66,12 +65,12 @@ std::optional<TableColumnStats> Widen(Type type, const std::optional<TableColumn
   TableColumnStats after =
       before.value_or(TableColumnStats{false, added.contains_nan, {}, {}, added.extra});
   after.contains_null = EitherIfKnown(after.contains_null, added.null_count != 0);
+  if (before) after.extra = UnionOfExtra(type, before->extra, added.extra);
   if (added.value_count == 0) return after;
   after.contains_nan = EitherIfKnown(after.contains_nan, added.contains_nan);
-  if (before) after.extra.reset();
   const bool had_bounds = after.min || after.max;
   const bool adds_only_nan = added.contains_nan == true && !added.min && !added.max;
-  if (adds_only_nan || (!had_bounds && !HasBounds(type))) return after;
+  if (adds_only_nan || (!had_bounds && HasExtraStats(type))) return after;
   after.min = had_bounds ? Looser(type, after.min, added.min, std::weak_ordering::less) : added.min;
   after.max =
       had_bounds ? Looser(type, after.max, added.max, std::weak_ordering::greater) : added.max;

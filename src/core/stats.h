@@ -44,6 +44,11 @@ struct TableStats {
   std::map<FieldId, TableColumnStats> columns;
 };
 
+// Whether the type has statistics in `extra`, and no bounds.
+inline bool HasExtraStats(Type type) {
+  return type.id == TypeId::kGeometry || type.id == TypeId::kVariant;
+}
+
 // Statistics that hold for the rows of both.
 ColumnStats Union(Type type, const ColumnStats& left, const ColumnStats& right);
 

@@ -11,6 +11,7 @@ constexpr const char* kRetriesSetting = "ducklake_max_retry_count";
 constexpr const char* kRetryWaitSetting = "ducklake_retry_wait_ms";
 constexpr const char* kBackoffSetting = "ducklake_retry_backoff";
 constexpr const char* kInlineLimitSetting = "ducklake_default_data_inlining_row_limit";
+constexpr const char* kVectorsSetting = "ducklake_write_deletion_vectors";
 constexpr const char* kFileSizeSetting = "ducklake_target_file_size";
 
 Value SettingOf(ClientContext& context, const char* name) {
@@ -50,6 +51,9 @@ void RegisterSettings(DBConfig& config) {
   add(kInlineLimitSetting,
       "The most rows that a write keeps in the catalog, unless the lake says otherwise",
       Value::UBIGINT(10));
+  add(kVectorsSetting,
+      "Whether deletes are written as deletion vectors, unless the lake says otherwise",
+      Value::BOOLEAN(false));
   config.AddExtensionOption(kFileSizeSetting, "The size at which a write starts another data file",
                             LogicalType::VARCHAR, Value(), CheckByteCount, SetScope::GLOBAL);
 }
@@ -68,6 +72,10 @@ CommitPolicy CommitPolicyOf(ClientContext& context) {
 
 int64_t DefaultInlineLimit(ClientContext& context) {
   return CountSetting(context, kInlineLimitSetting);
+}
+
+bool WritesDeletionVectors(ClientContext& context) {
+  return SettingOf(context, kVectorsSetting).GetValue<bool>();
 }
 
 std::optional<int64_t> TargetFileBytes(ClientContext& context) {

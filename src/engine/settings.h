@@ -16,6 +16,7 @@ Patience PatienceOf(ClientContext& context);
 CommitPolicy CommitPolicyOf(ClientContext& context);
 
 int64_t DefaultInlineLimit(ClientContext& context);
+bool WritesDeletionVectors(ClientContext& context);
 std::optional<int64_t> TargetFileBytes(ClientContext& context);
 
 // Reads a number of bytes, with or without a unit such as MB or KiB.

@@ -12,7 +12,7 @@ EXAMPLE = re.compile(r"^```sql\n(.*?)^```", re.DOTALL | re.MULTILINE)
 STATEMENT = re.compile(r"(.*?);\n((?:-- gives: .*?\n)*)", re.DOTALL)
 
 
-@pytest.mark.parametrize("page", ["sql.md", "upkeep.md"])
+@pytest.mark.parametrize("page", ["sql.md", "upkeep.md", "adding-files.md", "types.md"])
 def test_examples(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     connection = hosts.connect_lochan()

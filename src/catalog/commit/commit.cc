@@ -3,6 +3,7 @@
 #include <cmath>
 #include <set>
 
+#include "catalog/commit/added_files.h"
 #include "catalog/commit/rebase.h"
 #include "catalog/commit/write_definitions.h"
 #include "catalog/commit/write_rows.h"
@@ -43,7 +44,7 @@ class Committer {
     }
     for (const auto& [id, changes] : pending_.tables) {
       for (const NewFile& file : changes.new_files) {
-        if (IsStillborn(file, rebase_.deletes(id)))
+        if (!file.is_borrowed && IsStillborn(file, rebase_.deletes(id)))
           store_.Discard(*pending_.definitions->FindTable(id), file.data);
       }
     }
@@ -60,6 +61,7 @@ class Committer {
     rebase_.AdvanceTo(head);
     if (!session) return Outcome::kFellBehind;
 
+    PrepareAddedFiles(*session, pending_, lake_.data_path(), head);
     Statements statements = Write(head);
     try {
       session->Finish(std::move(statements));

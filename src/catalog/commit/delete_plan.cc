@@ -16,8 +16,9 @@ void PlanFileDeletes(const DeleteRequest& request, const FileEntry& entry, const
   CheckFileDeletes(request.table, positions, &entry, all);
 
   const FileId id = entry.data.id;
-  const DeleteMethod method = ChooseDeleteMethod(
-      entry, {std::ssize(all), positions.size(), may_inline, request.id_is_known});
+  const bool may_date = request.id_is_known && !store.PrefersUndated(request.table);
+  const DeleteMethod method =
+      ChooseDeleteMethod(entry, {std::ssize(all), positions.size(), may_inline, may_date});
   if (method == DeleteMethod::kInline) {
     plan.inlined[id] = positions;
     return;

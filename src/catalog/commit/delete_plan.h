@@ -21,6 +21,8 @@ class DeleteFileStore {
   // The file is durable on return. A dated one has its first and last snapshots filled in.
   virtual DeleteFile Write(const Table& table, const DataFile& from,
                            std::span<const Deletion> deletions, bool dated) = 0;
+  // Whether the table's deletions go to files that cannot date them, wherever there is a choice.
+  virtual bool PrefersUndated(const Table& /*table*/) { return false; }
   // Removes a file that no catalog row names.
   virtual void Discard(const Table& table, const StoredFile& file) noexcept = 0;
 };

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "catalog/read/mappings.h"
 #include "catalog/session.h"
 #include "core/changes.h"
 #include "core/pending.h"
@@ -19,6 +20,7 @@ struct TableHead {
   std::optional<std::string> inlined_table;
   std::optional<SchemaVersion> inlined_version;
   bool has_inlined_delete_table = false;
+  NameMappings mappings;  // Read only for a table that gains files from outside the lake.
 };
 
 // What a commit builds on.

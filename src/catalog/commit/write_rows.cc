@@ -1,8 +1,10 @@
 #include "catalog/commit/write_rows.h"
 
+#include "catalog/commit/added_files.h"
 #include "catalog/commit/write_stats.h"
 #include "catalog/layout.h"
 #include "catalog/read/files.h"
+#include "core/extra_stats.h"
 
 namespace lochan {
 namespace {
@@ -101,8 +103,12 @@ class RowsWriter {
     Rows files;
     Rows columns;
     Rows partitions;
+    Rows variants;
+    NameMappings mappings = commit_.head.mappings;
     for (const NewFile& file : changes_.new_files) {
       if (IsStillborn(file, commit_.deletes)) continue;
+      std::optional<int64_t> mapping;
+      if (file.data.mapping) mapping = ProvideMapping(id_, file.data.mapping, mappings, draft_);
       const FileId id = draft_.Real(file.data.id);
       std::optional<int64_t> row_id_start = file.data.row_id_start;
       stats_.AddBytes(file.data.size_bytes);
@@ -113,18 +119,24 @@ class RowsWriter {
       }
       Cells& row = files.emplace_back(StoredFileCells(id, file.data));
       const auto partitioning = PartitioningOf(file.data);
-      row.insert(row.end(), {row_id_start, partitioning, file.data.mapping_id, id_});
+      row.insert(row.end(), {row_id_start, partitioning, mapping, id_});
       for (size_t key = 0; partitioning && key < file.data.partition_values.size(); ++key) {
         partitions.push_back({id, id_, key, file.data.partition_values[key]});
       }
       for (const auto& [field, stats] : file.stats) {
         columns.push_back({id, id_, field, stats.size_bytes, stats.value_count, stats.null_count,
                            stats.min, stats.max, stats.contains_nan, stats.extra});
+        if (!stats.extra || !stats.extra->starts_with('[')) continue;
+        for (const auto& [path, type, own] : ParseVariantFields(*stats.extra)) {
+          variants.push_back({id, id_, field, path, ToString(type), own.size_bytes, own.value_count,
+                              own.null_count, own.min, own.max, own.contains_nan, own.extra});
+        }
       }
     }
     draft_.Insert(std::format("@ducklake_data_file({}, table_id)", kDataFileColumns),
                   std::move(files));
     draft_.Insert("@ducklake_file_column_stats", std::move(columns));
+    draft_.Insert("@ducklake_file_variant_stats", std::move(variants));
     draft_.Insert("@ducklake_file_partition_value", std::move(partitions));
   }
 

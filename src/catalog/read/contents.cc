@@ -41,6 +41,7 @@ void ReadRowsInto(TableContents& contents, Session& session, ObjectId table, Sna
                            SelectVisible(kDeleteFileColumns, "@ducklake_delete_file", snapshot,
                                          "AND table_id = ? AND data_file_id >= ?", {table, from})};
   statements.push_back(SelectPartitionValues(table, from));
+  statements.push_back(SelectMappings(table));
   SelectInlinedRows(
       table, inlined,
       {earlier != nullptr ? std::optional(earlier->id) : std::nullopt, snapshot, false},
@@ -51,7 +52,7 @@ void ReadRowsInto(TableContents& contents, Session& session, ObjectId table, Sna
   auto delete_files = ReadDeleteFiles(results[1]);
   auto deletions = ReadInlinedDeletions(has_inlined_deletions ? results.back() : Rows());
   auto partitions = ReadPartitionValues(results[2]);
-  for (DataFile& file : ReadDataFiles(results[0])) {
+  for (DataFile& file : ReadDataFiles(results[0], results[3])) {
     if (auto found = partitions.extract(file.id)) file.partition_values = std::move(found.mapped());
     FileEntry entry{std::move(file), std::nullopt, {}};
     if (auto found = delete_files.extract(entry.data.id)) {
@@ -68,7 +69,7 @@ void ReadRowsInto(TableContents& contents, Session& session, ObjectId table, Sna
       entry.inlined_deletions = std::move(found.mapped());
     contents.files.push_back(std::make_shared<const FileEntry>(std::move(entry)));
   }
-  for (auto& batch : ReadInlinedRows(inlined, snapshot, std::span(results).subspan(3))) {
+  for (auto& batch : ReadInlinedRows(inlined, snapshot, std::span(results).subspan(4))) {
     AppendBatch(contents.inlined, std::move(batch));
   }
 }
@@ -131,6 +132,7 @@ InlinedHistory LoadInlinedHistoryOnce(ConnectionPool& pool, ObjectId table, Snap
     select_files(kDataFileColumns, "@ducklake_data_file");
     select_files(kDeleteFileColumns, "@ducklake_delete_file");
     statements.push_back(SelectInlinedDeletions(table, snapshot));
+    statements.push_back(SelectMappings(table));
   }
   std::vector<Rows> results = session.Finish(std::move(statements));
 
@@ -140,7 +142,7 @@ InlinedHistory LoadInlinedHistoryOnce(ConnectionPool& pool, ObjectId table, Snap
   if (!has_deletions) return history;
   auto delete_files = ReadDeleteFiles(results[first + 1]);
   auto deletions = ReadInlinedDeletions(results[first + 2]);
-  for (DataFile& file : ReadDataFiles(results[first])) {
+  for (DataFile& file : ReadDataFiles(results[first], results[first + 3])) {
     const FileId id = file.id;
     if (!deletions.contains(id)) continue;
     history.files.push_back(

@@ -22,13 +22,15 @@ StoredFile TakeStoredFile(RowReader& row) {
 
 }  // namespace
 
-std::vector<DataFile> ReadDataFiles(const Rows& rows) {
+std::vector<DataFile> ReadDataFiles(const Rows& rows, const Rows& mapping_rows) {
+  NameMappings mappings = ReadMappings(mapping_rows);
   std::vector<DataFile> files;
   files.reserve(rows.size());
   for (const Cells& cells : rows) {
     RowReader row(cells, "ducklake_data_file");
     files.push_back(
         {TakeStoredFile(row), row.MaybeInteger(), row.Maybe<ObjectId>(), row.MaybeInteger()});
+    if (const auto id = files.back().mapping_id) files.back().mapping = mappings[*id];
   }
   return files;
 }

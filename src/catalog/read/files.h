@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "catalog/driver.h"
+#include "catalog/read/mappings.h"
 #include "core/contents.h"
 
 // The catalog's rows for data files and delete files.
@@ -19,7 +20,8 @@ inline constexpr std::string_view kDeleteFileColumns =
     "delete_file_id, path, path_is_relative, format, delete_count, file_size_bytes, footer_size, "
     "encryption_key, begin_snapshot, end_snapshot, partial_max, data_file_id";
 
-std::vector<DataFile> ReadDataFiles(const Rows& rows);
+// `mapping_rows` are those of SelectMappings().
+std::vector<DataFile> ReadDataFiles(const Rows& rows, const Rows& mapping_rows);
 // By the data file that they delete from.
 std::map<FileId, std::vector<DeleteFile>> ReadDeleteFiles(const Rows& rows);
 

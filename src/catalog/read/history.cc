@@ -27,15 +27,16 @@ TableHistory LoadHistory(ConnectionPool& pool, ObjectId table, SnapshotId first,
         {std::format(
              "SELECT {} FROM @ducklake_delete_file WHERE table_id = ? AND begin_snapshot <= ?",
              kDeleteFileColumns),
-         {table, last}}};
+         {table, last}},
+        SelectMappings(table)};
     SelectInlinedRows(table, tables, {std::nullopt, last, true}, statements);
     if (has_deletions) statements.push_back(SelectInlinedDeletions(table, last));
     std::vector<Rows> results = session.Finish(std::move(statements));
 
-    TableHistory history{{}, ReadInlinedRows(tables, last, std::span(results).subspan(2))};
+    TableHistory history{{}, ReadInlinedRows(tables, last, std::span(results).subspan(3))};
     auto delete_files = ReadDeleteFiles(results[1]);
     auto deletions = ReadInlinedDeletions(has_deletions ? results.back() : Rows());
-    for (DataFile& file : ReadDataFiles(results[0])) {
+    for (DataFile& file : ReadDataFiles(results[0], results[2])) {
       const FileId id = file.id;
       history.files.push_back(
           {std::move(file), std::move(delete_files[id]), std::move(deletions[id])});

@@ -119,8 +119,8 @@ void TableCache::LoadRanges(Slot& slot, const Table& table, const std::set<Field
     if (ranges.loaded_below >= below) continue;
     stale.push_back(&ranges);
     statements.push_back(
-        {"SELECT data_file_id, value_count, null_count, min_value, max_value, contains_nan "
-         "FROM @ducklake_file_column_stats WHERE table_id = ? AND column_id = ? AND "
+        {"SELECT data_file_id, value_count, null_count, min_value, max_value, contains_nan, "
+         "extra_stats FROM @ducklake_file_column_stats WHERE table_id = ? AND column_id = ? AND "
          "data_file_id >= ? AND data_file_id < ?",
          {table.id, field, ranges.loaded_below, below}});
   }
@@ -132,7 +132,7 @@ void TableCache::LoadRanges(Slot& slot, const Table& table, const std::set<Field
       const auto file = row.Get<FileId>();
       stale[i]->by_file[file] = RangeOf(
           stale[i]->type, {std::nullopt, row.MaybeInteger(), row.MaybeInteger(), row.MaybeText(),
-                           row.MaybeText(), row.MaybeBool(), std::nullopt});
+                           row.MaybeText(), row.MaybeBool(), row.MaybeText()});
       // Writers differ on whether a field counts as NULL where its parent is.
       stale[i]->by_file[file].may_be_null |= stale[i]->is_nested;
     }

@@ -50,7 +50,9 @@ AttachedLake OpenLake(ClientContext& context, const AttachRequest& request, Chos
   if (request.snapshot) pinned = lake->GetSnapshot(*request.snapshot, patience);
   if (chosen.metadata_view)
     chosen.metadata_view->Attach()->GetCatalog().Cast<MetadataCatalog>().Show(lake);
-  return {std::move(lake), pinned, request.inline_limit, chosen.duckdb_file, chosen.metadata_view};
+  return {std::move(lake),      pinned,
+          request.inline_limit, chosen.duckdb_file,
+          chosen.metadata_view, request.deletion_vectors};
 }
 
 unique_ptr<Catalog> AttachLake(optional_ptr<StorageExtensionInfo> /*storage*/,

@@ -25,6 +25,10 @@ DeleteFile CommitFiles::Write(const Table& table, const DataFile& from,
   return file;
 }
 
+bool CommitFiles::PrefersUndated(const Table& table) {
+  return transaction_.DestinationOf(table, transaction_.client()).options.deletion_vectors;
+}
+
 void CommitFiles::Discard(const Table& table, const StoredFile& file) noexcept {
   transaction_.new_files().Discard(file.path.Under(table.folder));
 }

@@ -15,6 +15,7 @@ class CommitFiles final : public DeleteFileStore {
   std::vector<Deletion> Read(const Table& table, const DeleteFile& file) override;
   DeleteFile Write(const Table& table, const DataFile& from, std::span<const Deletion> deletions,
                    bool dated) override;
+  bool PrefersUndated(const Table& table) override;
   void Discard(const Table& table, const StoredFile& file) noexcept override;
 
  private:

@@ -17,6 +17,7 @@ struct AttachedLake {
   std::optional<int64_t> inline_limit;  // From ATTACH. The lake's own option comes first.
   std::shared_ptr<CatalogFile> duckdb_file;
   std::shared_ptr<CatalogFile> metadata_view;  // Of a catalog that is not in DuckDB.
+  std::optional<bool> deletion_vectors;        // From ATTACH, like the inlining limit.
 };
 
 // An attached lake, as DuckDB sees it. What it holds depends on the transaction that asks.

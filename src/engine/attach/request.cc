@@ -39,6 +39,8 @@ void ApplyOption(ClientContext& context, AttachRequest& request, const std::stri
     request.create_if_not_exists = flag();
   } else if (name == "encrypted") {
     request.encrypted = flag();
+  } else if (name == "write_deletion_vectors") {
+    request.deletion_vectors = flag();
   } else if (name == "data_inlining_row_limit") {
     request.inline_limit = value.DefaultCastAs(LogicalType::UINTEGER).GetValue<int64_t>();
   } else if (name == "snapshot_version") {

@@ -24,6 +24,7 @@ struct AttachRequest {
   bool create_if_not_exists = true;
   bool migrate = false;
   std::optional<bool> encrypted;
+  std::optional<bool> deletion_vectors;
   std::optional<int64_t> inline_limit;
   std::optional<SnapshotChoice> snapshot;
 };

@@ -12,7 +12,9 @@ namespace {
 std::vector<std::string> PathsOf(const TableChanges& changes, const Table& table) {
   std::vector<std::string> paths;
   paths.reserve(changes.new_files.size() + changes.folded.size());
-  for (const NewFile& file : changes.new_files) paths.push_back(file.data.path.Under(table.folder));
+  for (const NewFile& file : changes.new_files) {
+    if (!file.is_borrowed) paths.push_back(file.data.path.Under(table.folder));
+  }
   for (const auto& [data_file, folded] : changes.folded)
     paths.push_back(folded.file.path.Under(table.folder));
   return paths;
@@ -221,7 +223,14 @@ int64_t LakeTransaction::InlineLimit(const Table& table) {
 
 Destination LakeTransaction::DestinationOf(const Table& table, ClientContext& writer) {
   const auto lock = Begin();
-  return {writer, new_files_, table.folder, WriteOptionsOf(client_, options_, table)};
+  WriteOptions how = WriteOptionsOf(client_, options_, table);
+  const auto stored = options_.Find("write_deletion_vectors", table.schema_id, table.id);
+  const bool wants_vectors =
+      stored ? stored == "true"
+             : catalog_.attached().deletion_vectors.value_or(WritesDeletionVectors(client_));
+  // A vector cannot be encrypted.
+  how.deletion_vectors = wants_vectors && !how.encrypted;
+  return {writer, new_files_, table.folder, how};
 }
 
 void LakeTransaction::Commit() {

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "engine/errors.h"
+#include "engine/files/deletion_vectors.h"
 #include "engine/files/parquet_input.h"
 #include "engine/types/logical_type.h"
 
@@ -10,6 +11,8 @@ namespace lochan::engine {
 
 std::vector<Deletion> ReadDeleteFile(ClientContext& context, const Table& table,
                                      const DeleteFile& file) {
+  if (StringUtil::CIEquals(file.format, kDeletionVectorFormat))
+    return ReadDeletionVector(context, table, file);
   const auto reader = OpenParquet(context, table, file);
   const auto refuse = [&] {
     Fail(ErrorKind::kCorrupt,
@@ -65,6 +68,8 @@ std::vector<Deletion> ReadAllDeletions(ClientContext& context, const Table& tabl
 
 DeleteFile WriteDeleteFile(const Destination& destination, const DataFile& from,
                            std::span<const Deletion> deletions, bool dated) {
+  if (!dated && destination.options.deletion_vectors)
+    return WriteDeletionVector(destination, deletions);
   Columns columns = {{kDeletePathField, "file_path", {TypeId::kVarchar}},
                      {kDeletePositionField, "pos", {TypeId::kInt64}}};
   if (dated) columns.push_back(SnapshotIdColumn());

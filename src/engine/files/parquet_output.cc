@@ -22,12 +22,22 @@ std::string NewEncryptionKey(Environment& environment) {
   return {reinterpret_cast<const char*>(bits.data()), sizeof(bits)};
 }
 
+int64_t BytesUnder(const std::string& prefix, const CopyFunctionFileStatistics& written) {
+  int64_t bytes = 0;
+  for (const auto& [name, facts] : written.column_statistics) {
+    if (name.starts_with(prefix)) bytes += facts.at("column_size_bytes").GetValue<int64_t>();
+  }
+  return bytes;
+}
+
 void CopyColumnSizes(const Columns& columns, const std::string& prefix,
                      const CopyFunctionFileStatistics& written, StatsByField& stats) {
   for (const Column& column : columns) {
     const std::string name = prefix + Quote(column.name);
     CopyColumnSizes(column.children, name + ".", written, stats);
     const auto found = written.column_statistics.find(name);
+    if (column.type.id == TypeId::kVariant && stats.contains(column.id))
+      stats[column.id].size_bytes = BytesUnder(name + ".", written);
     if (found == written.column_statistics.end() || !stats.contains(column.id)) continue;
     stats[column.id].size_bytes = found->second.at("column_size_bytes").GetValue<int64_t>();
   }
@@ -36,7 +46,8 @@ void CopyColumnSizes(const Columns& columns, const std::string& prefix,
 }  // namespace
 
 ParquetOutput::ParquetOutput(const Destination& destination, StoredPath path,
-                             const Columns& columns, Precautions precautions)
+                             const Columns& columns, Precautions precautions,
+                             const RowFacts& sample)
     : destination_(destination), columns_(columns), precautions_(std::move(precautions)) {
   file_.path = std::move(path);
   vector<string> names;
@@ -54,17 +65,42 @@ ParquetOutput::ParquetOutput(const Destination& destination, StoredPath path,
   }
   constexpr idx_t kDictionaryPageBytes = idx_t{1} << 20U;
   constexpr double kBloomFalsePositives = 0.01;
+  const ShreddingType shredding = ChooseShredding(sample);
   FileSystem& files = FileSystem::GetFileSystem(destination.context);
   const std::string full_path = file_.path.Under(destination.folder);
   destination.files.Create(files, full_path, [&] {
     writer_ = std::make_unique<ParquetWriter>(
         destination.context, files, full_path, stored_types_, names, options.codec,
-        FieldIdsOf(columns), ShreddingType(), vector<pair<string, string>>(), encryption,
+        FieldIdsOf(columns), shredding.Copy(), vector<pair<string, string>>(), encryption,
         precautions_.without_dictionaries ? optional_idx(0) : optional_idx(), kDictionaryPageBytes,
         /*enable_bloom_filters=*/true, kBloomFalsePositives, options.compression_level,
         options.version, GeoParquetVersion::NONE);
   });
   writer_->SetWrittenStatistics(written_);
+}
+
+// Left to itself, DuckDB may settle on a layout in a later row group, after it has written others.
+ShreddingType ParquetOutput::ChooseShredding(const RowFacts& sample) {
+  ShreddingType all;
+  ForEachField(columns_, [&](const Column& field, const Column* parent) {
+    if (field.type.id != TypeId::kVariant) return;
+    if (parent != nullptr) {
+      Fail(
+          ErrorKind::kUnsupported,
+          "DuckDB cannot write a VARIANT inside \"{}\" to Parquet. Make the whole column a VARIANT",
+          parent->name);
+    }
+    // There is no way to ask for none, and a column of booleans costs least.
+    shredded_[field.id] = sample.Variants(field.id).ShreddedType().value_or(LogicalType::BOOLEAN);
+    all.AddChild(field.name, ShreddingType(shredded_[field.id]));
+  });
+  return all;
+}
+
+bool ParquetOutput::Suits(const RowFacts& rows) const {
+  return std::ranges::all_of(shredded_, [&](const auto& column) {
+    return rows.Variants(column.first).Suits(column.second);
+  });
 }
 
 LogicalType ParquetOutput::StoredType(const Column& leaf) const {

@@ -20,10 +20,12 @@ struct Destination {
 // One Parquet file on its way into a lake.
 class ParquetOutput {
  public:
-  // `destination` and `columns` must outlive it.
+  // `destination` and `columns` must outlive it. VARIANT columns are laid out to suit `sample`.
   ParquetOutput(const Destination& destination, StoredPath path, const Columns& columns,
-                Precautions precautions);
+                Precautions precautions, const RowFacts& sample = {});
 
+  // Whether the layout of the VARIANT columns can take these rows too. It can take the sample.
+  bool Suits(const RowFacts& rows) const;
   // Encodes one row group. Several threads may do so at once, and while another appends.
   std::unique_ptr<PreparedRowGroup> Encode(ColumnDataCollection& rows);
   void Append(PreparedRowGroup& group);
@@ -34,12 +36,14 @@ class ParquetOutput {
   const Precautions& precautions() const { return precautions_; }
 
  private:
+  ShreddingType ChooseShredding(const RowFacts& sample);
   LogicalType StoredType(const Column& leaf) const;
   ColumnDataCollection ToStoredTypes(ColumnDataCollection& rows) const;
 
   const Destination& destination_;
   const Columns& columns_;
   Precautions precautions_;
+  std::map<FieldId, LogicalType> shredded_;
   StoredFile file_;
   vector<LogicalType> stored_types_;
   CopyFunctionFileStatistics written_;

@@ -18,6 +18,7 @@ struct WriteOptions {
   idx_t row_group_bytes = idx_t{256} << 20U;
   idx_t file_bytes = idx_t{512} << 20U;
   bool encrypted = false;
+  bool deletion_vectors = false;
   bool hive_folders = true;
   bool per_thread = false;
   bool sort_on_insert = true;

@@ -93,7 +93,7 @@ TableFunctionSet OverloadsOf(const LakeFunction& described) {
 std::vector<TableFunctionSet> LakeFunctions() {
   std::vector<TableFunctionSet> all;
   for (const auto& topic : {SnapshotFunctions(), OptionFunctions(), FileFunctions(),
-                            CompactionFunctions(), CleanupFunctions()}) {
+                            AddFileFunctions(), CompactionFunctions(), CleanupFunctions()}) {
     std::ranges::transform(topic, std::back_inserter(all), OverloadsOf);
   }
   return all;

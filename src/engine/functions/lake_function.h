@@ -26,6 +26,7 @@ std::vector<TableFunctionSet> LakeFunctions();
 std::vector<LakeFunction> SnapshotFunctions();
 std::vector<LakeFunction> OptionFunctions();
 std::vector<LakeFunction> FileFunctions();
+std::vector<LakeFunction> AddFileFunctions();
 std::vector<LakeFunction> CompactionFunctions();
 std::vector<LakeFunction> CleanupFunctions();
 

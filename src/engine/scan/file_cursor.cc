@@ -29,7 +29,7 @@ class FileCursor final : public RowCursor {
       if (column == nullptr) {
         FillVirtual(spec_.columns[i].GetPrimaryIndex(), feed.stored, rows.data[i]);
       } else if (!feed.stored) {
-        rows.data[i].Reference(InitialDefault(*column));
+        rows.data[i].Reference(feed.constant);
       } else if (feed.is_same_shape) {
         rows.data[i].Reference(stored_.data[*feed.stored]);
       } else {

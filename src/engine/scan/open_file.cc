@@ -3,6 +3,7 @@
 #include "engine/errors.h"
 #include "engine/files/delete_files.h"
 #include "engine/files/parquet_input.h"
+#include "engine/scan/field_ids.h"
 #include "engine/scan/filters.h"
 #include "engine/scan/virtual_columns.h"
 
@@ -55,12 +56,7 @@ RowSet DeletedPositions(ClientContext& context, const TableState& state, const F
 
 OpenFile::OpenFile(ClientContext& context, const ScanSpec& spec, const FileEntry& file)
     : entry(file), reader(OpenParquet(context, *spec.state.table, file.data)) {
-  if (file.data.mapping_id || std::ranges::all_of(reader->columns, &Value::IsNull,
-                                                  &MultiFileColumnDefinition::identifier)) {
-    Fail(ErrorKind::kUnsupported,
-         "\"{}\" was added to the lake without field ids, and Lochan cannot read it",
-         reader->GetFileName());
-  }
+  ProvideFieldIds(*spec.state.table, file.data, *reader);
   for (idx_t place = 0; place < spec.columns.size(); ++place) {
     const column_t id = spec.columns[place].GetPrimaryIndex();
     Feed feed;
@@ -109,8 +105,12 @@ void OpenFile::SelectPositions() {
 
 OpenFile::Feed OpenFile::PlanColumn(const ScanSpec& spec, idx_t place, const Column& column) {
   const auto found = FindColumn(*reader, column.id);
-  if (!found) return {};
-  Feed feed{.field = StoredFieldOf(reader->columns[*found])};
+  if (!found) {
+    auto from_path = ValueFromPath(entry.data, reader->GetFileName(), column);
+    return {.constant = from_path ? *std::move(from_path) : InitialDefault(column)};
+  }
+  Feed feed;
+  feed.field = StoredFieldOf(reader->columns[*found]);
   feed.is_same_shape = IsSameShape(feed.field, column);
   const bool reads_some_fields = feed.is_same_shape && column.type.id == TypeId::kStruct;
   const idx_t stored =

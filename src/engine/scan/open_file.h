@@ -14,6 +14,7 @@ struct OpenFile {
   // Where one of the scan's columns comes from.
   struct Feed {
     std::optional<idx_t> stored;  // Its place in the reader's chunks, if the file has it.
+    Value constant;               // What every row has, if the file does not.
     StoredField field;
     bool is_same_shape = false;
     bool is_filtered = false;  // By the reader.

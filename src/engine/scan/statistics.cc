@@ -1,6 +1,7 @@
 #include "engine/scan/statistics.h"
 
 #include "engine/attach/transaction.h"
+#include "engine/scan/extra_statistics.h"
 #include "engine/scan/table_scan.h"
 #include "engine/types/logical_type.h"
 #include "engine/types/row_facts.h"
@@ -101,7 +102,12 @@ class ColumnSummary {
           field.type.id == TypeId::kMap ? ListStats::GetChildStats(stats) : stats;
       for (size_t i = 0; i < field.children.size(); ++i)
         StructStats::SetChildStats(fields, i, Of(field.children[i], false));
-    } else if (field.type.id != TypeId::kVariant && field.type.id != TypeId::kGeometry) {
+    } else if (HasExtraStats(field.type)) {
+      auto parts = transaction_.Ranges(*state_.table, field.id, state_.contents.files);
+      if (const auto found = inlined_.find(field.id); found != inlined_.end())
+        parts.push_back(RangeOf(field.type, found->second));
+      return ExtraStatisticsOf(field, parts);
+    } else {
       const ValueRange range = RangeOfLeaf(field);
       if (is_top && !range.may_be_null) stats.Set(StatsInfo::CANNOT_HAVE_NULL_VALUES);
       if (range.min && range.max && !range.may_be_nan)

@@ -91,6 +91,26 @@ void RowFacts::AddLeaf(const Column& field, const Slice& slice) {
   if (!survives) precautions_.as_text.insert(field.id);
 }
 
+void RowFacts::AddSpecialLeaf(const Column& field, const Slice& slice) {
+  const UnifiedVectorFormat& format = slice.format.unified;
+  std::optional<UnifiedVariantVectorData> variants;
+  if (field.type.id == TypeId::kVariant) variants.emplace(slice.format);
+  Leaf& leaf = leaves_[field.id];
+  leaf.nulls += slice.outer_nulls;
+  for (idx_t i = 0; i < slice.count; ++i) {
+    const idx_t row = slice.rows.get_index(i);
+    const idx_t at = format.sel->get_index(row);
+    bool is_value = format.validity.RowIsValid(at);
+    if (is_value && variants) {
+      is_value = leaf.variant.AddRow(*variants, row);
+    } else if (is_value) {
+      leaf.geometry.Add(UnifiedVectorFormat::GetData<string_t>(format)[at]);
+    }
+    ++(is_value ? leaf.values : leaf.nulls);
+  }
+  precautions_.without_dictionaries |= leaf.variant.has_negative_zero();
+}
+
 void RowFacts::AddFields(const Column& parent, Vector& values,
                          const RecursiveUnifiedVectorFormat& format, const Slice& slice) {
   for (size_t i = 0; i < parent.children.size(); ++i) {
@@ -100,7 +120,7 @@ void RowFacts::AddFields(const Column& parent, Vector& values,
 }
 
 void RowFacts::AddField(const Column& field, const Slice& slice) {
-  if (field.type.id == TypeId::kVariant || field.type.id == TypeId::kGeometry) return;
+  if (HasExtraStats(field.type)) return AddSpecialLeaf(field, slice);
   if (field.type.id == TypeId::kTimeTz) return AddLeaf<dtime_tz_t>(field, slice);
   switch (slice.values.GetType().InternalType()) {
     case PhysicalType::BOOL:
@@ -178,6 +198,8 @@ void RowFacts::Add(const RowFacts& other) {
     leaf.nulls += added.nulls;
     leaf.has_nan |= added.has_nan;
     leaf.Cover(added.min, added.max);
+    leaf.geometry.Add(added.geometry);
+    leaf.variant.Add(added.variant);
   }
   precautions_.Add(other.precautions_);
 }
@@ -193,10 +215,19 @@ StatsByField RowFacts::Stats(const Columns& columns) const {
                       .min = StatsText(leaf.min),
                       .max = StatsText(leaf.max)};
     if (field.type.IsFloat()) stats.contains_nan = leaf.has_nan;
+    if (field.type.id == TypeId::kGeometry) stats.extra = leaf.geometry.Json();
+    if (field.type.id == TypeId::kVariant)
+      stats.extra = ToJson(leaf.variant.Fields(leaf.values + leaf.nulls));
     MakeStorable(field.type, stats);
     all.emplace(field.id, std::move(stats));
   });
   return all;
+}
+
+const VariantFacts& RowFacts::Variants(FieldId column) const {
+  static const VariantFacts kNone;
+  const auto found = leaves_.find(column);
+  return found == leaves_.end() ? kNone : found->second.variant;
 }
 
 std::optional<std::pair<int64_t, int64_t>> RowFacts::Extremes(FieldId reserved) const {

@@ -7,6 +7,8 @@
 #include "core/definitions.h"
 #include "core/stats.h"
 #include "engine/duckdb.h"
+#include "engine/types/geometry_facts.h"
+#include "engine/types/variant_facts.h"
 
 namespace lochan::engine {
 
@@ -31,6 +33,7 @@ class RowFacts {
   StatsByField Stats(const Columns& columns) const;
   // The least and the greatest value of a reserved column, if the rows have it.
   std::optional<std::pair<int64_t, int64_t>> Extremes(FieldId reserved) const;
+  const VariantFacts& Variants(FieldId column) const;
   const Precautions& precautions() const { return precautions_; }
 
  private:
@@ -40,6 +43,8 @@ class RowFacts {
     bool has_nan = false;
     Value min;
     Value max;
+    GeometryFacts geometry;
+    VariantFacts variant;
 
     void Cover(const Value& low, const Value& high);
   };
@@ -48,6 +53,7 @@ class RowFacts {
   void AddField(const Column& field, const Slice& slice);
   void AddFields(const Column& parent, Vector& values, const RecursiveUnifiedVectorFormat& format,
                  const Slice& slice);
+  void AddSpecialLeaf(const Column& field, const Slice& slice);
   template <typename T>
   void AddLeaf(const Column& field, const Slice& slice);
 

@@ -22,12 +22,12 @@ std::shared_ptr<ParquetOutput> FileSeries::FileFor(const RowBuffer& group) {
   Precautions needed = group.facts.precautions();
   if (newest_) needed.Add(newest_->precautions());
   if (!newest_ || group.partition != newest_partition_ || needed != newest_->precautions() ||
-      newest_->bytes_written() >= destination_.options.file_bytes) {
+      !newest_->Suits(group.facts) || newest_->bytes_written() >= destination_.options.file_bytes) {
     StoredPath path = DataFilePath(NewUuid(destination_.files.environment()));
     path.text.insert(0, group.partition.folder);
     newest_partition_ = group.partition;
-    newest_ =
-        std::make_shared<ParquetOutput>(destination_, std::move(path), columns_, std::move(needed));
+    newest_ = std::make_shared<ParquetOutput>(destination_, std::move(path), columns_,
+                                              std::move(needed), group.facts);
   }
   return newest_;
 }
