@@ -187,7 +187,7 @@ class DuckDbBackend final : public Backend {
     // DuckDB's default storage version has no place for these.
     bool fits = true;
     ForEachField(columns, [&](const Column& field, const Column*) {
-      fits &= field.type.id != TypeId::kVariant;
+      fits &= field.type.id != TypeId::kVariant && field.type.id != TypeId::kGeometry;
     });
     return fits;
   }

@@ -149,8 +149,7 @@ void VariantFacts::AppendFields(const std::string& path, int64_t places,
 std::optional<LogicalType> VariantFacts::ShreddedType() const {
   if (is_opaque_) return std::nullopt;
   if (CommonestKind() == Kind::kPrimitive) {
-    // A later decimal of another scale would not fit the column.
-    const bool fits = type_ && KeepsTypeInVariant(*type_) && type_->id() != LogicalTypeId::DECIMAL;
+    const bool fits = type_ && KeepsTypeInVariant(*type_) && Suits(*type_);
     return fits ? type_ : std::nullopt;
   }
   if (CommonestKind() == Kind::kArray) {
@@ -168,6 +167,7 @@ std::optional<LogicalType> VariantFacts::ShreddedType() const {
 }
 
 bool VariantFacts::Suits(const LogicalType& shredded) const {
+  if (shredded.id() == LogicalTypeId::DECIMAL) return !type_ || (type_ == shredded && !is_mixed_);
   if (!shredded.IsNested()) return true;
   if (is_opaque_) return false;
   if (shredded.id() == LogicalTypeId::LIST)
