@@ -135,8 +135,8 @@ def test_evolution_in_turns(lake, turns):
 KEY_TYPES = [
     *("BOOLEAN", "TINYINT", "SMALLINT", "INTEGER", "BIGINT"),
     *("UTINYINT", "USMALLINT", "UINTEGER", "UBIGINT", "FLOAT", "DOUBLE"),
-    *("DECIMAL(4, 2)", "DECIMAL(38, 10)", "DATE", "TIME", "TIMESTAMP", "TIMESTAMPTZ"),
-    *("TIMESTAMP_S", "TIMESTAMP_MS", "TIMESTAMP_NS", "VARCHAR", "BLOB", "UUID"),
+    *("DECIMAL(4, 2)", "DECIMAL(38, 10)", "DATE", "TIME", "TIMETZ", "TIMESTAMP", "TIMESTAMPTZ"),
+    *("TIMESTAMP_S", "TIMESTAMP_MS", "TIMESTAMP_NS", "INTERVAL", "VARCHAR", "BLOB", "UUID"),
 ]
 KEYS = {
     "bucket(7, v)": KEY_TYPES,
@@ -215,6 +215,16 @@ def busy_table(pair, first, second):
     )
     pair.change(second, f"{rows(100, 140)}; UPDATE t SET v = -2 WHERE n < 60; {rows(200, 240)}")
     return int(first.run("SELECT max(snapshot_id) FROM lake.snapshots()")[0][0])
+
+
+@on_sqlite
+def test_both_give_one_change_feed(lake, turns):
+    latest = busy_table(Pair(lake, *turns), *turns)
+    feed = f"FROM lake.table_changes('t', 1, {latest})"
+    first, second = (host.run(f"{feed} ORDER BY ALL") for host in turns)
+    assert first == second
+    kinds = turns[0].run(f"SELECT change_type, count(*) {feed} GROUP BY ALL ORDER BY ALL")
+    assert [int(count) for _, count in kinds] == [31, 143, 32, 32]
 
 
 @pytest.mark.parametrize("lake", ["sqlite", "postgres"], indirect=True)
