@@ -113,8 +113,10 @@ std::set<FieldId> Predicate::Fields() const {
 ValueRange RangeOf(Type type, const ColumnStats& stats) {
   ValueRange range;
   range.extra = stats.extra;
-  range.may_be_null = stats.null_count != 0;
-  range.may_be_ordinary = stats.value_count != 0 || stats.min || stats.max;
+  // The reference counts no rows at all for the types on which it has no statistics.
+  const bool is_uncounted = stats.value_count == 0 && stats.null_count == 0;
+  range.may_be_null = stats.null_count != 0 || is_uncounted;
+  range.may_be_ordinary = stats.value_count != 0 || is_uncounted || stats.min || stats.max;
   range.may_be_nan = type.IsFloat() && stats.contains_nan != false;
   range.min = ReadBound(type, stats.min, std::weak_ordering::less);
   range.max = ReadBound(type, stats.max, std::weak_ordering::greater);

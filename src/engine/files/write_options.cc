@@ -49,6 +49,11 @@ WriteOptions WriteOptionsOf(ClientContext& context, const Options& options, cons
   if (find("parquet_version").value_or("").ends_with('2')) result.version = ParquetVersion::V2;
   if (const auto rows = FindCount(options, "parquet_row_group_size", table))
     result.row_group_rows = *rows;
+  // Each thread may hold a few groups at once, and a sort needs room beside them.
+  const auto threads = static_cast<idx_t>(TaskScheduler::GetScheduler(context).NumberOfThreads());
+  result.row_group_bytes =
+      std::min(result.row_group_bytes,
+               BufferManager::GetBufferManager(context).GetMaxMemory() / (8 * threads));
   if (const auto bytes = find("parquet_row_group_size_bytes"))
     result.row_group_bytes = ParseByteCount(*bytes);
   if (const auto bytes = find("target_file_size")) result.file_bytes = ParseByteCount(*bytes);
