@@ -117,9 +117,17 @@ class Committer {
       const auto results = session.Run(
           {{"SELECT snapshot_time FROM @ducklake_snapshot WHERE snapshot_id = ?", {drafted_.id}},
            SelectLatestSnapshot()});
-      if (!results[0].empty())
-        return RowReader(results[0][0], "ducklake_snapshot").Time() == drafted_.time;
-      if (ReadLatestSnapshot(results[1]).id < drafted_.id) return false;
+      if (!results[0].empty()) {
+        const Instant stored = RowReader(results[0][0], "ducklake_snapshot").Time();
+        if (stored == drafted_.time) return true;
+        // A MySQL catalog that another writer made keeps whole seconds, which tell nothing.
+        const bool may_be_rounded =
+            stored == std::chrono::floor<std::chrono::seconds>(stored) &&
+            std::chrono::abs(stored - drafted_.time) < std::chrono::seconds(1);
+        if (!may_be_rounded) return false;
+      } else if (ReadLatestSnapshot(results[1]).id < drafted_.id) {
+        return false;
+      }
     } catch (const std::exception& error) {
       last_failure_ = error.what();
     }
