@@ -21,8 +21,8 @@ REFERENCE_VALUES = {
 
 
 def reference_can_search_for(cell):
-    """In its own files too, it misses NaN and the extreme FLOATs, and fails on a NUL."""
-    return not any(part in cell for part in ("'nan'", "3.4028235e38", "1e-45", "chr(0)"))
+    """In its own files too, it misses NaN, extreme FLOATs and binary BLOBs, and fails on NUL."""
+    return not any(part in cell for part in ("'nan'", "3.4028235e38", "1e-45", r"\x", "chr(0)"))
 
 
 @contextlib.contextmanager
@@ -64,7 +64,8 @@ def test_every_type(lake, turns, copies):
             queries += [
                 f"SELECT id FROM t{n} WHERE v = {cell} ORDER BY id"
                 for cell in cells
-                if name not in UNORDERED and reference_can_search_for(cell)
+                if name not in UNORDERED
+                and (reader.implementation == "lochan" or reference_can_search_for(cell))
             ]
     with attached(reader, lake) as run:
         for sql in queries:
