@@ -105,12 +105,12 @@ def test_variants_and_geometries(lake: Lake, turns: list[Host]) -> None:
         with attached(host, lake) as run:
             mixed = "'text'" if n == 2 else n
             run(
-                f"INSERT INTO t SELECT {{a: {n}, b: {mixed}, c: [{n}.5]}}::VARIANT, {n}::VARIANT,"
-                f" 'POINT ({n} {n}.5)'::GEOMETRY FROM range(11)"
+                f"INSERT INTO t SELECT {{a: {n}, b: {mixed}, c: [100{n}.5]}}::VARIANT,"
+                f" {n}::VARIANT, 'POINT ({n} {n}.5)'::GEOMETRY FROM range(11)"
             )
     expected = {
         "SELECT DISTINCT v.b::VARCHAR FROM t": ["0", "1", "text", "3"],
-        "SELECT DISTINCT v.c[1]::DOUBLE FROM t WHERE v.a::INT >= 2": ["2.5", "3.5"],
+        "SELECT DISTINCT v.c[1]::DOUBLE FROM t WHERE v.a::INT >= 2": ["1002.5", "1003.5"],
         "SELECT count(*) FROM t WHERE n::INT = 3": ["11"],
         "SELECT DISTINCT g::VARCHAR FROM t WHERE g && 'LINESTRING (2 2, 9 9)'::GEOMETRY": [
             "POINT (2 2.5)",

@@ -167,7 +167,11 @@ std::optional<LogicalType> VariantFacts::ShreddedType() const {
 }
 
 bool VariantFacts::Suits(const LogicalType& shredded) const {
-  if (shredded.id() == LogicalTypeId::DECIMAL) return !type_ || (type_ == shredded && !is_mixed_);
+  if (shredded.id() == LogicalTypeId::DECIMAL) {
+    // DuckDB would write a narrower one that it cannot read back. Unshredded, it refuses it.
+    const bool is_readable = shredded.InternalType() != PhysicalType::INT16;
+    return is_readable && (!type_ || (type_ == shredded && !is_mixed_));
+  }
   if (!shredded.IsNested()) return true;
   if (is_opaque_) return false;
   if (shredded.id() == LogicalTypeId::LIST)

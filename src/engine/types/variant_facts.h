@@ -22,7 +22,7 @@ class VariantFacts {
   // A type under which most of these values would have Parquet columns of their own.
   std::optional<LogicalType> ShreddedType() const;
   // False if DuckDB's writer would lose a member under that type: one whose key differs from a
-  // field's name only in its case.
+  // field's name only in its case. Likewise if it would misread a decimal's scale.
   bool Suits(const LogicalType& shredded) const;
   bool has_negative_zero() const { return has_negative_zero_; }
 
