@@ -115,7 +115,8 @@ ValueRange RangeOf(Type type, const ColumnStats& stats) {
   range.extra = stats.extra;
   // The reference counts no rows at all for the types on which it has no statistics.
   const bool is_uncounted = stats.value_count == 0 && stats.null_count == 0;
-  range.may_be_null = stats.null_count != 0 || is_uncounted;
+  // Nor does it count a NULL variant as NULL.
+  range.may_be_null = stats.null_count != 0 || is_uncounted || type.id == TypeId::kVariant;
   range.may_be_ordinary = stats.value_count != 0 || is_uncounted || stats.min || stats.max;
   range.may_be_nan = type.IsFloat() && stats.contains_nan != false;
   range.min = ReadBound(type, stats.min, std::weak_ordering::less);
