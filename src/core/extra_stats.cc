@@ -59,6 +59,7 @@ std::string ToJson(const GeometrySummary& summary) {
                                 span ? CoordinateText(span->max) : "null"));
   }
   std::vector<std::string> types;
+  types.reserve(summary.types.size());
   for (const std::string& type : summary.types) types.push_back(Json(type).dump());
   return std::format(R"({{"bbox": {{{}}}, "types": [{}]}})", Join(spans, ", "), Join(types, ", "));
 }

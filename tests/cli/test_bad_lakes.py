@@ -84,7 +84,7 @@ def test_a_database_with_only_part_of_a_lake(lochan, lake, tmp_path):
 
 @pytest.mark.parametrize(("version", "remedy"), [("2.0", "newer release"), ("0.3", "Migrate")])
 def test_another_version_of_the_format(lochan, made, tmp_path, version, remedy):
-    made.in_catalog(f"UPDATE ducklake_metadata SET value = '{version}' WHERE key = 'version'")
+    made.in_catalog(f"UPDATE ducklake_metadata SET value = '{version}' WHERE value = '1.0'")
     before = contents(tmp_path)
     for sql in (READ, WRITES[1]):
         assert re.search(f"version {version}.*{remedy}", lochan.error("sql", made.catalog, sql))
@@ -99,7 +99,7 @@ def test_a_read_only_folder_can_be_read_and_not_written(lochan, tmp_path):
     assert lochan.rows(READ) == [(4950,)]
     for sql in WRITES:
         message = lochan.error("sql", "lake", sql)
-        assert re.search(r"lake/.*(Check the permissions|Get the right to write)", message)
+        assert re.search(r"lake/.*Check the (folder's )?permissions", message)
     assert re.search(r"Permission denied; check", lochan.error("sql", "new", CREATE))
     assert contents(tmp_path) == before
 
@@ -109,7 +109,7 @@ def test_a_read_only_data_path(lochan, made):
     lochan.before_start = obey_permissions
     for sql in (WRITES[1], "CREATE TABLE u AS FROM t", "DELETE FROM t WHERE range < 50"):
         message = lochan.error("sql", made.catalog, sql)
-        assert re.search(r"data/.*Permission denied.*Get the right to write", message)
+        assert re.search(r"data/.*Permission denied.*Check the folder's permissions", message)
     assert lochan.rows("SELECT max(snapshot_id) FROM lake.snapshots()", made.catalog) == [(1,)]
 
 

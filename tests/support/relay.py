@@ -31,7 +31,8 @@ class Relay:
         self.drop_connections()
 
     def drop_connections(self):
-        for client in self._clients:
+        # A copy, or a client that reconnects at once would be dropped again.
+        for client in list(self._clients):
             _shut(client)
 
     def break_next_commit(self, *, after_it_lands, then_refuse=False):

@@ -160,9 +160,6 @@ class SqliteConnection final : public Driver {
     std::string_view remedy = "Check the file and its disk";
     switch (status & 0xFF) {
       case SQLITE_BUSY:
-        fault = Fault::kLostRace;
-        remedy = "Try again";
-        break;
       case SQLITE_CONSTRAINT:
         fault = Fault::kLostRace;
         remedy = "Try again";

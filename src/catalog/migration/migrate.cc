@@ -20,7 +20,7 @@ constexpr std::string_view kRetiredPrefix = "lochan_old_";
 // What holds the rows of one of the present format's tables. Empty if nothing does.
 std::optional<std::string> OldTableFor(const CatalogShape& shape, const std::string& table) {
   if (shape.contains(table)) return table;
-  const std::string former = "ducklake_file_column_statistics";
+  std::string former = "ducklake_file_column_statistics";
   if (table == "ducklake_file_column_stats" && shape.contains(former)) return former;
   return std::nullopt;
 }

@@ -28,7 +28,7 @@ std::string CatalogFile::Describe() const {
   const std::string& path = request_.path;
   if (request_.type == "duckdb" && !FileSystem::IsRemoteFile(path)) return path;
   // Tokens and signatures are in a query string, a keyword's value or a login.
-  const std::string place = path.substr(0, path.find('?'));
+  std::string place = path.substr(0, path.find('?'));
   if (request_.type == "duckdb") return place;
   return request_.type + ":" + (place.find_first_of("=@") == std::string::npos ? place : "");
 }

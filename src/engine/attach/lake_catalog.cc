@@ -30,6 +30,16 @@ void LakeCatalog::NoteCommit(SnapshotId snapshot) {
   last_commit_ = std::max(snapshot, last_commit_.value_or(snapshot));
 }
 
+bool LakeCatalog::ClaimFlush(ObjectId table, const Transaction& claimant) {
+  const std::scoped_lock lock(mutex_);
+  return flush_claims_.try_emplace(table, &claimant).first->second == &claimant;
+}
+
+void LakeCatalog::ReleaseClaims(const Transaction& claimant) {
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(flush_claims_, [&](const auto& claim) { return claim.second == &claimant; });
+}
+
 SchemaCatalogEntry& LakeCatalog::SchemaEntry(const std::string& name) {
   const std::scoped_lock lock(mutex_);
   auto& entry = schemas_[name];

@@ -36,6 +36,11 @@ class LakeCatalog final : public Catalog {
   std::optional<SnapshotId> last_commit();
   void NoteCommit(SnapshotId snapshot);
 
+  // Only one of two flushes of a table can commit, so the second is refused before it writes. False
+  // if another transaction has the claim.
+  bool ClaimFlush(ObjectId table, const Transaction& claimant);
+  void ReleaseClaims(const Transaction& claimant);
+
   // It lives as long as the catalog, and stands for whichever schema has the name.
   SchemaCatalogEntry& SchemaEntry(const std::string& name);
 
@@ -89,6 +94,7 @@ class LakeCatalog final : public Catalog {
   std::mutex mutex_;
   std::map<std::string, std::unique_ptr<SchemaCatalogEntry>> schemas_;
   std::optional<SnapshotId> last_commit_;
+  std::map<ObjectId, const Transaction*> flush_claims_;
 };
 
 }  // namespace lochan::engine

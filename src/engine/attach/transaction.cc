@@ -29,7 +29,10 @@ LakeTransaction::LakeTransaction(TransactionManager& owner, ClientContext& clien
       catalog_(catalog),
       new_files_(*client.db, catalog.lake().environment()) {}
 
-LakeTransaction::~LakeTransaction() { new_files_.DiscardRest(); }
+LakeTransaction::~LakeTransaction() {
+  catalog_.ReleaseClaims(*this);
+  new_files_.DiscardRest();
+}
 
 std::unique_lock<std::recursive_mutex> LakeTransaction::Begin() {
   std::unique_lock lock(mutex_);

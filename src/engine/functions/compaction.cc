@@ -33,6 +33,7 @@ void ForEachTable(Call& call, const std::optional<std::string>& schema,
                   const std::function<void(const SharedTable&)>& work) {
   if (name) return work(RequireTable(call.transaction(), schema, *name));
   std::vector<std::string> failures;
+  ErrorKind kind = ErrorKind::kConflict;
   for (const SharedTable& table : TablesForUpkeep(call, schema)) {
     try {
       work(table);
@@ -41,13 +42,13 @@ void ForEachTable(Call& call, const std::optional<std::string>& schema,
       if (type == ExceptionType::INTERRUPT || type == ExceptionType::INTERNAL ||
           !call.context().transaction.IsAutoCommit())
         throw;
+      if (type != ExceptionType::TRANSACTION) kind = ErrorKind::kUnavailable;
       failures.push_back(std::format("\"{}\": {}", table->name, MessageOf(error)));
     }
   }
   if (failures.empty()) return;
   call.transaction().Commit();
-  Fail(ErrorKind::kUnavailable, "The upkeep of every other table is done, but it failed for {}",
-       Join(failures, "; "));
+  Fail(kind, "The upkeep of every other table is done, but it failed for {}", Join(failures, "; "));
 }
 
 void EmitFor(Call& call, const Table& table, vector<Value> rest) {

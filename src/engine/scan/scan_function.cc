@@ -26,6 +26,9 @@ struct SharedScanState final : public GlobalTableFunctionState {
 struct ThreadScanState final : public LocalTableFunctionState {
   TableScan::Reader reader;
   DataChunk rows;
+  // Null unless the query is profiled.
+  OperatorProfiler* profiler = nullptr;
+  const PhysicalOperator* op = nullptr;
 };
 
 unique_ptr<FunctionData> RefuseDirectCall(ClientContext& /*context*/,
@@ -53,17 +56,30 @@ unique_ptr<GlobalTableFunctionState> StartScan(ClientContext& context,
 }
 
 unique_ptr<LocalTableFunctionState> JoinScan(ExecutionContext& context,
-                                             TableFunctionInitInput& /*input*/,
+                                             TableFunctionInitInput& input,
                                              GlobalTableFunctionState* shared) {
   auto state = make_uniq<ThreadScanState>();
+  if (input.op && QueryProfiler::Get(context.client).IsEnabled()) {
+    state->profiler = &context.thread.profiler;
+    state->op = input.op.get();
+  }
   state->rows.Initialize(context.client, shared->Cast<SharedScanState>().scan.spec().types);
   return state;
+}
+
+void CountFiles(const TableScan& scan, InsertionOrderPreservingMap<string>& lines) {
+  const size_t opened = scan.opened_count();
+  lines["Total Files Read"] = std::to_string(opened);
+  lines["Files Skipped"] = std::to_string(scan.spec().state.contents.files.size() - opened);
 }
 
 void ContinueScan(ClientContext& context, TableFunctionInput& input, DataChunk& output) {
   auto& shared = input.global_state->Cast<SharedScanState>();
   auto& own = input.local_state->Cast<ThreadScanState>();
   if (!shared.scan.Next(context, own.reader, own.rows)) return;
+  // DuckDB asks for the counts only at a scan's end, which a LIMIT may not wait for.
+  if (own.profiler != nullptr)
+    CountFiles(shared.scan, own.profiler->GetOperatorInfo(*own.op).extra_info);
   if (shared.projection.empty()) return output.Reference(own.rows);
   output.ReferenceColumns(own.rows, shared.projection);
 }
@@ -82,8 +98,7 @@ InsertionOrderPreservingMap<string> DescribeFilesRead(TableFunctionDynamicToStri
   const TableState& state = scan.spec().state;
   const auto opened = scan.OpenedFiles();
   InsertionOrderPreservingMap<string> lines;
-  lines["Total Files Read"] = std::to_string(opened.size());
-  lines["Files Skipped"] = std::to_string(state.contents.files.size() - opened.size());
+  CountFiles(scan, lines);
   std::set<std::string> inlined;
   for (const auto& batch : state.contents.inlined) inlined.insert(batch->catalog_table);
   if (!inlined.empty()) lines["Inlined Tables Read"] = std::to_string(inlined.size());

@@ -87,7 +87,7 @@ std::unique_ptr<RowCursor> TableScan::Open(ClientContext& context, const Piece& 
     return nullptr;
   }
   if (!file.open) file.open = std::make_shared<const OpenFile>(context, spec_, *file.entry);
-  file.was_opened = true;
+  if (!std::exchange(file.was_opened, true)) ++opened_count_;
   // The last piece's cursor closes the file.
   auto open = --file.pieces_left == 0 ? std::move(file.open) : file.open;
   lock.unlock();

@@ -43,6 +43,7 @@ class TableScan {
   const ScanSpec& spec() const { return spec_; }
   idx_t piece_count() const { return pieces_.size(); }
   double progress() const;
+  size_t opened_count() const { return opened_count_; }
   // The files that have been opened so far.
   std::vector<const FileEntry*> OpenedFiles();
 
@@ -74,6 +75,7 @@ class TableScan {
   std::deque<File> files_;
   std::vector<Piece> pieces_;
   std::atomic<idx_t> next_piece_ = 0;
+  std::atomic<size_t> opened_count_ = 0;
 };
 
 }  // namespace lochan::engine

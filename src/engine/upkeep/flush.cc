@@ -123,6 +123,11 @@ int64_t FlushInlined(LakeTransaction& transaction, const std::shared_ptr<const T
   int64_t rows = 0;
   for (const auto& batch : history.rows) rows += std::ssize(batch->rows);
   if (dry_run || (history.rows.empty() && history.files.empty())) return rows;
+  if (!transaction.catalog().ClaimFlush(table->id, transaction)) {
+    Fail(ErrorKind::kConflict,
+         "Conflict: another transaction is flushing table \"{}\". Try again when it has ended",
+         table->name);
+  }
   Flush flush(transaction, table);
   for (const auto& batch : history.rows) flush.MoveRows(batch);
   for (const FileHistory& file : history.files) flush.MoveDeletions(file);
