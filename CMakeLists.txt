@@ -12,6 +12,7 @@ include(cmake/rooms.cmake)
 
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(OpenSSL REQUIRED)
 find_package(PostgreSQL REQUIRED)
 find_package(roaring REQUIRED)
 find_package(SQLite3 REQUIRED)
@@ -29,7 +30,7 @@ target_link_libraries(lochan_core PRIVATE nlohmann_json::nlohmann_json)
 lochan_room(catalog STATIC)
 target_link_libraries(lochan_catalog
   PUBLIC lochan_core
-  PRIVATE ${MARIADB_LIBRARY} PostgreSQL::PostgreSQL SQLite3::SQLite3 Threads::Threads)
+  PRIVATE ${MARIADB_LIBRARY} OpenSSL::Crypto PostgreSQL::PostgreSQL SQLite3::SQLite3 Threads::Threads)
 target_include_directories(lochan_catalog SYSTEM PRIVATE ${MARIADB_INCLUDE_DIR})
 
 lochan_room(engine STATIC EXCEPT embed)

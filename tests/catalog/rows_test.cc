@@ -59,10 +59,20 @@ TEST_P(Contract, EveryWayOfDeletingKeepsHistory) {
   Begin().Delete({3, 4}).Commit();
   EXPECT_EQ(counts(), (Rows{{4, 4, {}, 5}}));
   Begin().Delete({5, 6}).Commit();
-  EXPECT_EQ(Sql("SELECT end_snapshot FROM @ducklake_data_file"), Rows{{6}});
+  EXPECT_EQ(counts(), (Rows{{6, 4, {}, 6}}));
   for (const auto& [snapshot, first] : {std::pair{2, 0}, {3, 1}, {4, 3}, {5, 5}, {6, 7}}) {
     EXPECT_EQ(ReadAfresh(SnapshotId{snapshot}), Counting(first, 7 - first));
   }
+  ExpectFilesAccountedFor();
+}
+
+TEST_P(Contract, AFileEndsWithItsLastRowsUnlessSomeDeletionsAreInlined) {
+  CreateTable();
+  Begin().AddFile(Counting(0, 4)).Commit();
+  Begin().Delete({0, 1}).Commit();
+  Begin().Delete({2, 3}).Commit();
+  EXPECT_EQ(Sql("SELECT end_snapshot FROM @ducklake_data_file"), Rows{{4}});
+  EXPECT_EQ(ReadAfresh(SnapshotId{3}), Counting(2, 2));
   ExpectFilesAccountedFor();
 }
 

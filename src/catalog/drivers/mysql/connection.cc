@@ -3,6 +3,7 @@
 #include <errmsg.h>
 #include <mysql.h>
 #include <mysqld_error.h>
+#include <openssl/err.h>
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
@@ -266,6 +267,8 @@ class MariaDbConnector final : public MySqlConnection {
     // The library leaves a TLS connection's socket blocking.
     int without_blocking = 1;
     if (established_) ioctl(mysql_get_socket(connection_.get()), FIONBIO, &without_blocking);
+    // The library would take an error that another connection left in this thread for its own.
+    ERR_clear_error();
     Result result{};
     int awaited = start(&result, handle, arguments...);
     try {
