@@ -60,4 +60,5 @@ duckdb_extension(lochan_extension NAME lochan FROM lochan_engine)
 # What a user runs, without the tests.
 add_custom_target(product DEPENDS lochan_extension lochan_cli)
 
+add_subdirectory(bench EXCLUDE_FROM_ALL)
 add_subdirectory(tests)

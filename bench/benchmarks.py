@@ -1,14 +1,37 @@
-"""What `./dev bench` runs."""
+"""What `./dev bench` runs, by name. The names give the full sizes."""
 
 from collections.abc import Callable
+from functools import partial
 
-from duckdb import DuckDBPyConnection
+from bench import append, many_writers, one_writer, point_query
+from bench.lakes import Catalog
+from bench.run import Run
+from bench.writer import Method
 
-from bench import small_commits
-
-# Each gets a new lake on PostgreSQL as its default database. It returns operations per second, and
-# raises if the lake ends up with the wrong contents.
-BENCHMARKS: dict[str, Callable[[DuckDBPyConnection], float]] = {
-    "10-row commits, literal SQL": small_commits.literal,
-    "10-row commits, prepared": small_commits.prepared,
+BENCHMARKS: dict[str, Callable[[Run], None]] = {
+    **{
+        f"one writer, {method}, {catalog}": partial(
+            one_writer.one_writer, method=method, catalog=catalog
+        )
+        for catalog in Catalog
+        for method in Method
+    },
+    **{
+        f"8 writers, {method}, {catalog}": partial(
+            many_writers.eight_writers, method=method, catalog=catalog
+        )
+        for catalog in Catalog
+        for method in many_writers.TARGETS
+    },
+    **{
+        f"append API, 64 threads, {catalog}": partial(append.append_threads, catalog=catalog)
+        for catalog in Catalog
+    },
+    **{
+        f"point query, 200,000 files, {catalog}": partial(point_query.point_query, catalog=catalog)
+        for catalog in (Catalog.POSTGRES, Catalog.SQLITE)
+    },
+    "point query, 2,000,000 files": point_query.growth,
+    "a reference writer beside eight": many_writers.reference_among_writers,
+    "writer memory": append.writer_memory,
 }

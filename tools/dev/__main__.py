@@ -30,11 +30,14 @@ def parse_arguments() -> argparse.Namespace:
     command.add_argument("paths", nargs="*", type=Path, help="only these folders or files")
     command.add_argument("--fix", action="store_true", help="reformat, and skip clang-tidy")
 
-    command = commands.add_parser("bench", help="measure Lochan beside the reference")
+    command = commands.add_parser("bench", help="measure Lochan beside its peers")
     command.add_argument(
         "-k", dest="keyword", default="", help="only those with this in their name"
     )
-    command.add_argument("--rounds", type=int, default=3, help="the median is shown (default: 3)")
+    command.add_argument("--rounds", type=int, help="the median is shown (default: 3; quick: 1)")
+    command.add_argument(
+        "--quick", action="store_true", help="at small sizes, to see that it works"
+    )
 
     return parser.parse_args()
 
@@ -49,7 +52,7 @@ def main() -> int:
         case "build":
             build.build(*arguments.targets, unity=arguments.unity)
         case "bench":
-            bench.bench(arguments.keyword, arguments.rounds)
+            return bench.bench(arguments.keyword, arguments.rounds, quick=arguments.quick)
         case "lint":
             return lint.lint(arguments.paths, fix=arguments.fix)
     return 0

@@ -1,49 +1,69 @@
-"""Runs the benchmarks in bench/ against Lochan and the reference, turn about."""
+"""Runs the benchmarks in bench/, and writes their results to build/bench/."""
 
-import statistics
-import subprocess
-import sys
-import tempfile
+import json
+import os
+import time
+from datetime import UTC, datetime
 from pathlib import Path
 
 from bench.benchmarks import BENCHMARKS
-from tools.dev import build, postgres, reference
-from tools.dev.workspace import DevError, announce
+from bench.run import Run
+from tools.dev import build, peers, postgres, reference
+from tools.dev.workspace import BUILD, VERSIONS, DevError, announce
+
+RESULTS = BUILD / "bench/results.json"
+# Room for 200 writers to take more than one each, so that it shows as a count and not an error.
+MAX_CONNECTIONS = 500
 
 
-def bench(keyword: str, rounds: int) -> None:
+def bench(keyword: str, rounds: int | None, *, quick: bool) -> int:
+    """Returns the exit status, which a missed target or a peer's failure leaves at 0."""
     names = [name for name in BENCHMARKS if keyword in name]
-    if not names or rounds < 1:
-        raise DevError(f"nothing to run; the benchmarks are: {'; '.join(BENCHMARKS)}")
-    build.build("lochan_extension")
-    pythons = {"lochan": Path(sys.executable), "reference": reference.python()}
+    if not names:
+        raise DevError("\n  ".join(["nothing to run; the benchmarks are:", *BENCHMARKS]))
+    if rounds is None:
+        rounds = 1 if quick else 3
+    if rounds < 1:
+        raise DevError("--rounds must be at least 1")
+    build.build("lochan_extension", "bench_append", "bench_relay")
+    reference.python()
+    peers.python()
 
-    rates: dict[tuple[str, str], list[float]] = {}
-    with postgres.server(synced=True) as server:
-        for number in range(rounds):
-            announce(f"Round {number + 1} of {rounds}")
-            for name in names:
-                for host, python in pythons.items():
-                    rate = _measure(python, host, name, server)
-                    print(f"{name}, {host}: {rate:.1f}/s", flush=True)
-                    rates.setdefault((name, host), []).append(rate)
-
-    width = max(map(len, names))
-    print(f"\n{'Per second (median)':{width}}  {'Lochan':>9}  {'Reference':>9}  {'Ratio':>6}")
-    for name in names:
-        ours, theirs = (statistics.median(rates[name, host]) for host in pythons)
-        print(f"{name:{width}}  {ours:9.1f}  {theirs:9.1f}  {ours / theirs:5.1f}x")
+    start = time.monotonic()
+    with postgres.server(synced=True, max_connections=MAX_CONNECTIONS) as server:
+        run = Run(server, rounds, quick)
+        for name in names:
+            announce(f"[{(time.monotonic() - start) / 60:.1f} min] {name}")
+            run.benchmark = name
+            try:
+                BENCHMARKS[name](run)
+            except Exception as error:
+                run.fail("the benchmark", f"{type(error).__name__}: {error}")
+            _save(run, RESULTS)
+    _summarize(run)
+    return 1 if run.failures else 0
 
 
-def _measure(python: Path, host: str, name: str, server: str) -> float:
-    with postgres.database(server) as database, tempfile.TemporaryDirectory(dir="/var/tmp") as data:
-        # The connection string has a password, so it goes by standard input.
-        worker = subprocess.run(
-            [python, "-m", "bench.worker", host, name, data],
-            input=f"postgres:{database}",
-            stdout=subprocess.PIPE,
-            text=True,
-        )
-    if worker.returncode:
-        raise DevError(f'"{name}" failed on {host}')
-    return float(worker.stdout)
+def _save(run: Run, path: Path) -> None:
+    document = {
+        "time": datetime.now(UTC).isoformat(timespec="seconds"),
+        "cores": os.process_cpu_count(),
+        "quick": run.quick,
+        "rounds": run.rounds,
+        "versions": {key: value for key, value in VERSIONS.items() if key.endswith("_VERSION")},
+        "packages": peers.PACKAGES,
+        "results": [result.as_json() for result in run.results],
+        "failures": run.failures + run.peer_failures,
+    }
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(json.dumps(document, indent=1) + "\n")
+
+
+def _summarize(run: Run) -> None:
+    judged = [result for result in run.results if result.target]
+    missed = [result for result in judged if not result.met]
+    sizes = ", at small sizes that they are not meant for" if run.quick else ""
+    announce(f"{len(judged) - len(missed)} of {len(judged)} targets met{sizes}")
+    for line in [*missed, *run.peer_failures, *run.failures]:
+        print(line)
+    print(f"The results are in {RESULTS.parent}")

@@ -20,7 +20,7 @@ IS_ROOT = os.geteuid() == 0
 
 
 @contextlib.contextmanager
-def server(*, synced: bool) -> Iterator[str]:
+def server(*, synced: bool, max_connections: int = 100) -> Iterator[str]:
     """Runs a server on loopback, and yields a superuser's libpq string that names no database."""
     prefix = _prefix()
     announce("Starting PostgreSQL")
@@ -43,6 +43,7 @@ def server(*, synced: bool) -> Iterator[str]:
             "port": port,
             "unix_socket_directories": "",
             "fsync": "on" if synced else "off",
+            "max_connections": max_connections,
         }
         command = [f"{prefix}/bin/postgres", "-D", "data"]
         command += [f"--{key}={value}" for key, value in settings.items()]
