@@ -3,7 +3,17 @@
 from collections.abc import Callable
 from functools import partial
 
-from bench import append, many_writers, one_writer, point_query
+from bench import (
+    append,
+    bulk,
+    connected_writers,
+    history,
+    many_tables,
+    many_writers,
+    one_writer,
+    point_query,
+    untidy_tables,
+)
 from bench.lakes import Catalog
 from bench.run import Run
 from bench.writer import Method
@@ -32,6 +42,12 @@ BENCHMARKS: dict[str, Callable[[Run], None]] = {
         for catalog in (Catalog.POSTGRES, Catalog.SQLITE)
     },
     "point query, 2,000,000 files": point_query.growth,
+    "attach and list 1,000 tables": many_tables.attach_and_list,
+    "bulk": bulk.write_and_scan,
+    "100,000 inlined rows": untidy_tables.inlined_rows,
+    "10% deleted rows": untidy_tables.deleted_rows,
+    "snapshots": history.long_history,
+    "200 connected writers": connected_writers.connected_writers,
     "a reference writer beside eight": many_writers.reference_among_writers,
     "writer memory": append.writer_memory,
 }

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from bench import readings, writer
 from bench.answers import expect
 from bench.lakes import Catalog, Lake
-from bench.results import LOCHAN, RATE, REFERENCE, exactly, times_as_fast
+from bench.results import LOCHAN, RATE, REFERENCE, at_most, times_as_fast
 from bench.run import Metrics, Run
 from bench.session import query
 from bench.worker import Worker
@@ -31,7 +31,7 @@ def eight_writers(run: Run, method: Method, catalog: Catalog) -> None:
     is_headline = catalog is Catalog.POSTGRES
     samples = run.take_turns(measure, rounds=None if is_headline else 1)
     run.report("", RATE, samples.figures("rate"), TARGETS[method] if is_headline else None)
-    run.report("failed", "commits", samples.figures("failed"), exactly(0))
+    run.report("failed", "commits", samples.figures("failed"), at_most(0))
 
 
 def reference_among_writers(run: Run) -> None:
@@ -58,7 +58,7 @@ def reference_among_writers(run: Run) -> None:
 
     samples = run.take_turns(measure, [LOCHAN], rounds=1)
     failed, guest, ours = (samples.figures(name, [LOCHAN]) for name in ("failed", "guest", "ours"))
-    run.report(f"failed of its {commits}", "commits", failed, exactly(0))
+    run.report(f"failed of its {commits}", "commits", failed, at_most(0))
     run.report("its rate", RATE, guest)
     run.report("their rate", RATE, ours)
 

@@ -2,7 +2,7 @@
 
 import statistics
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 LOCHAN = "lochan"
@@ -23,6 +23,9 @@ class Figure:
     @property
     def value(self) -> float | None:
         return statistics.median(self.samples) if self.samples and not self.error else None
+
+    def named(self, side: str) -> "Figure":
+        return replace(self, side=side)
 
 
 @dataclass(frozen=True)
@@ -119,8 +122,8 @@ def under(limit: float) -> Target:
     return Target(f"under {limit:,g}", lambda _, value: value < limit)
 
 
-def exactly(wanted: float) -> Target:
-    return Target(f"{wanted:,g}", lambda _, value: value == wanted)
+def at_most(limit: float) -> Target:
+    return Target(f"at most {limit:,g}", lambda _, value: value <= limit)
 
 
 # What "stays flat" is taken to mean: no more growth than runs differ by.

@@ -90,7 +90,7 @@ class Run:
 
     def fail(self, side: str, reason: str) -> None:
         message = f"{self.benchmark}: {side} FAILED: {reason}"
-        is_peer = side in {REFERENCE, DELTA, ICEBERG}
+        is_peer = side.startswith((REFERENCE, DELTA, ICEBERG))
         (self.peer_failures if is_peer else self.failures).append(message)
         print(message, flush=True)
 

@@ -8,10 +8,9 @@ from pathlib import Path
 
 from bench.benchmarks import BENCHMARKS
 from bench.run import Run
-from tools.dev import build, peers, postgres, reference
+from tools.dev import build, peers, postgres, reference, workspace
 from tools.dev.workspace import BUILD, VERSIONS, DevError, announce
 
-RESULTS = BUILD / "bench/results.json"
 # Room for 200 writers to take more than one each, so that it shows as a count and not an error.
 MAX_CONNECTIONS = 500
 
@@ -29,6 +28,8 @@ def bench(keyword: str, rounds: int | None, *, quick: bool) -> int:
     reference.python()
     peers.python()
 
+    # Named by the time, so that a short run does not replace a long one's results.
+    results = BUILD / f"bench/{datetime.now(UTC):%Y%m%d-%H%M%S}.json"
     start = time.monotonic()
     with postgres.server(synced=True, max_connections=MAX_CONNECTIONS) as server:
         run = Run(server, rounds, quick)
@@ -39,8 +40,11 @@ def bench(keyword: str, rounds: int | None, *, quick: bool) -> int:
                 BENCHMARKS[name](run)
             except Exception as error:
                 run.fail("the benchmark", f"{type(error).__name__}: {error}")
-            _save(run, RESULTS)
+            _save(run, results)
     _summarize(run)
+    chart = results.with_suffix(".svg")
+    workspace.run(peers.python(), "-m", "bench.chart", results, chart)
+    announce(f"Wrote {results}" + (f" and {chart.name}" if chart.exists() else ""))
     return 1 if run.failures else 0
 
 
@@ -66,4 +70,3 @@ def _summarize(run: Run) -> None:
     announce(f"{len(judged) - len(missed)} of {len(judged)} targets met{sizes}")
     for line in [*missed, *run.peer_failures, *run.failures]:
         print(line)
-    print(f"The results are in {RESULTS.parent}")
