@@ -23,11 +23,11 @@ STYLE = {
 }
 
 
-def draw(results: list[dict[str, Any]], path: Path) -> None:
+def draw(run: dict[str, Any], path: Path) -> None:
     """Writes nothing if there is nothing to show."""
     rows = [
         (result["name"].replace(", postgres", ""), speedup, target)
-        for result in results
+        for result in run["results"]
         if (target := result["target"] and result["target"]["speedup"])
         and (speedup := result["peers"][0]["speedup"])
     ]
@@ -42,16 +42,19 @@ def draw(results: list[dict[str, Any]], path: Path) -> None:
         axes.plot(targets, names, "|", color=TARGET, markersize=22, mew=3, label="Target")
         for name, speedup, target in rows:
             label = f"{speedup:,.0f}x" if speedup >= 10 else f"{speedup:.1f}x"
+            label += f" (target {target:g}x)"
             end = (max(speedup, target), name)
             axes.annotate(label, end, xytext=(8, 0), textcoords="offset points", va="center")
-        axes.set_xlim(min(1, *speedups), 2 * max(*speedups, *targets))
+        axes.set_xlim(min(1, *speedups), 5 * max(*speedups, *targets))
         axes.set_ylim(len(rows) - 0.4, -0.6)
         axes.xaxis.set_major_formatter("{x:,g}x")
         axes.xaxis.set_minor_formatter("")
         axes.set_xlabel("Times as fast as the reference (log scale)")
+        if run["quick"]:
+            axes.set_title("At small sizes, whatever the names say")
         figure.legend(loc="outside upper right", ncols=2, frameon=False, markerscale=0.6)
         figure.savefig(path, transparent=True, metadata={"Date": None, "Creator": None})
 
 
 if __name__ == "__main__":
-    draw(json.loads(Path(sys.argv[1]).read_text())["results"], Path(sys.argv[2]))
+    draw(json.loads(Path(sys.argv[1]).read_text()), Path(sys.argv[2]))
