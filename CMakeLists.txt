@@ -25,7 +25,7 @@ find_library(MARIADB_LIBRARY mariadb PATH_SUFFIXES mariadb REQUIRED)
 find_path(MARIADB_INCLUDE_DIR mariadb_stmt.h PATH_SUFFIXES mariadb REQUIRED)
 
 lochan_room(core STATIC)
-target_link_libraries(lochan_core PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(lochan_core PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
 
 lochan_room(catalog STATIC)
 target_link_libraries(lochan_catalog
@@ -36,6 +36,9 @@ target_include_directories(lochan_catalog SYSTEM PRIVATE ${MARIADB_INCLUDE_DIR})
 lochan_room(engine STATIC EXCEPT embed)
 target_link_libraries(lochan_engine PUBLIC lochan_catalog PRIVATE duckdb roaring::roaring ZLIB::ZLIB)
 target_precompile_headers(lochan_engine PRIVATE src/engine/pch.h)
+# DuckDB's object cache copies a field that it never sets or reads.
+set_source_files_properties(src/engine/scan/deleted_rows.cc PROPERTIES
+  COMPILE_OPTIONS -Wno-maybe-uninitialized)
 
 # Apart from the rest of the engine, since the extension has no use for it, and since it speaks in
 # the public API's types, whose names core has too.

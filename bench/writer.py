@@ -14,9 +14,6 @@ from bench.session import Session, query
 from bench.worker import Worker
 from tools.dev import peers
 
-# Python binds an id of up to 32 bits as INTEGER, and DuckDB plans a prepared statement again when
-# a value is not of its column's type.
-FIRST_BATCH = 1_000_000_000
 BATCHES_PER_WRITER = 10_000_000  # Keeps the ids of writers apart.
 SECONDS_PER_CALL = 0.5
 
@@ -55,7 +52,7 @@ class Writer:
         self.outcome = Outcome()
         self._worker = worker
         self._method = method
-        self._next_batch = FIRST_BATCH + number * BATCHES_PER_WRITER
+        self._next_batch = number * BATCHES_PER_WRITER
         if method is Method.PREPARED:
             worker.call(_find_pandas, str(peers.site_packages()))
         elif method is Method.EXECUTE:

@@ -79,8 +79,9 @@ PreparedStatement Connection::Prepare(std::string_view sql) {
 }
 
 int64_t Connection::Append(const TableName& table, ArrowArrayStream* rows) {
-  return ExecuteOver(rows,
-                     std::format("INSERT INTO {} BY NAME FROM arrow_input", QuoteName(table)));
+  return impl_->session->Append(
+      rows, api::kAlias, table,
+      std::format("INSERT INTO {} BY NAME FROM arrow_input", QuoteName(table)));
 }
 
 int64_t Connection::ExecuteOver(ArrowArrayStream* rows, std::string_view sql,

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -12,6 +13,7 @@
 #include "core/cell.h"
 #include "core/definitions.h"
 #include "core/error.h"
+#include "core/snapshot.h"
 
 namespace lochan {
 
@@ -79,6 +81,16 @@ class Backend {
   virtual Statements BeginRead() const = 0;
   // Opens a transaction once those of other Lochan processes have ended, and sees their writes.
   virtual Statements BeginWrite() const = 0;
+  // Like BeginWrite(), but never waits: it loses the race unless the lock is free and `latest` is
+  // still the latest. Empty where a round trip is not worth saving.
+  virtual Statements BeginWriteAfter(const Snapshot& /*latest*/) const { return {}; }
+  // Gives two signs that a writer has lost the race for a snapshot's id: a number that rises with
+  // each such loss, up to some seconds late; and whether any transaction on the whole server failed
+  // while these snapshots were made. Empty where a loss leaves no trace.
+  virtual std::optional<Statement> SelectSignsOfLosers(SnapshotId /*first*/,
+                                                       SnapshotId /*last*/) const {
+    return std::nullopt;
+  }
 
   // Gives a row if the lake's schema has the table.
   virtual Statement FindTable(std::string name) const = 0;

@@ -1,12 +1,15 @@
 #include "catalog/lake.h"
 
 #include "catalog/read/definitions.h"
+#include "catalog/row_reader.h"
 
 namespace lochan {
 
 Lake::Lake(std::unique_ptr<Backend> backend, Environment& environment, const Request& request,
            const Patience& patience)
-    : pool_(std::move(backend), request.log), environment_(environment) {
+    : pool_(std::move(backend), request.log),
+      environment_(environment),
+      tables_(pool_, kCacheBytes, request.summaries) {
   const Options options =
       OpenCatalog(pool_, environment, request.create, request.migrate, patience);
   encrypted_ = options.Find("encrypted") == "true";
@@ -25,7 +28,7 @@ Lake::Present Lake::ReadPresent(const Patience& patience) {
   const auto results = Session(pool_, Session::Mode::kRead, patience)
                            .Finish({SelectLatestSnapshot(), SelectOptions()});
   Present present{ReadLatestSnapshot(results[0]), ReadOptions(results[1])};
-  tables_.NoteLatest(present.snapshot.id);
+  tables_.NoteLatest(present.snapshot);
   return present;
 }
 
@@ -53,6 +56,18 @@ std::shared_ptr<const Definitions> Lake::GetDefinitions(const Snapshot& snapshot
   const std::scoped_lock lock(mutex_);
   if (definitions_.size() >= kSchemaVersionsKept) definitions_.erase(definitions_.begin());
   return definitions_.try_emplace(snapshot.schema_version, std::move(loaded)).first->second;
+}
+
+std::map<ObjectId, int64_t> Lake::ReadRowCounts(const Patience& patience) {
+  const auto results = Session(pool_, Session::Mode::kRead, patience)
+                           .Finish({{"SELECT table_id, record_count FROM @ducklake_table_stats"}});
+  std::map<ObjectId, int64_t> counts;
+  for (const Cells& cells : results[0]) {
+    RowReader row(cells, "ducklake_table_stats");
+    int64_t& count = counts[row.Get<ObjectId>()];
+    count = row.MaybeInteger().value_or(0);
+  }
+  return counts;
 }
 
 }  // namespace lochan

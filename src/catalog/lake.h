@@ -8,6 +8,9 @@
 #include <string>
 #include <variant>
 
+#include "catalog/commit/append_queue.h"
+#include "catalog/commit/head.h"
+#include "catalog/commit/make_way.h"
 #include "catalog/open.h"
 #include "catalog/read/snapshots.h"
 #include "catalog/read/table_cache.h"
@@ -27,6 +30,7 @@ class Lake {
     bool override_data_path = false;       // Even if the catalog says otherwise.
     bool migrate = false;                  // Whether an older format may be brought up to date.
     BatchLog log;                          // May be empty.
+    SummaryPolicy summaries;
   };
 
   Lake(std::unique_ptr<Backend> backend, Environment& environment, const Request& request,
@@ -44,9 +48,15 @@ class Lake {
   std::shared_ptr<const Definitions> GetDefinitions(const Snapshot& snapshot,
                                                     const Patience& patience);
 
+  // How many rows each table has ever been given, in one round trip.
+  std::map<ObjectId, int64_t> ReadRowCounts(const Patience& patience);
+
   ConnectionPool& pool() { return pool_; }
   const Backend& backend() const { return pool_.backend(); }
   TableCache& tables() { return tables_; }
+  AppendQueue& appends() { return appends_; }
+  HeadMemory& head_memory() { return head_memory_; }
+  LoserWatch& loser_watch() { return loser_watch_; }
   Environment& environment() { return environment_; }
   // Ends with a slash.
   const std::string& data_path() const { return data_path_; }
@@ -58,7 +68,10 @@ class Lake {
 
   ConnectionPool pool_;
   Environment& environment_;
-  TableCache tables_{pool_, kCacheBytes};
+  TableCache tables_;
+  AppendQueue appends_;
+  HeadMemory head_memory_;
+  LoserWatch loser_watch_{pool_, environment_};
   std::string data_path_;
   bool encrypted_ = false;
   std::mutex mutex_;

@@ -111,6 +111,11 @@ constexpr auto kIndexes = std::to_array<TableShape>({
     {"ducklake_table_stats", "table_id"},
 });
 
+Statement CreateIndex(const TableShape& index, std::string_view prefix) {
+  return {std::format("CREATE INDEX IF NOT EXISTS lochan_v1_{0} ON @{1}{0}({2})", index.name,
+                      prefix, index.columns)};
+}
+
 // From "name TYPE [constraint]".
 SpecifiedColumn ParseSpecifiedColumn(std::string_view text) {
   std::vector<std::string> words;
@@ -151,8 +156,7 @@ Statements CreateCatalogIndexes(const Backend& backend, std::string_view prefix)
   Statements statements;
   if (!backend.WantsIndexes()) return statements;
   for (const TableShape& index : kIndexes) {
-    statements.push_back({std::format("CREATE INDEX IF NOT EXISTS lochan_v1_{0} ON @{1}{0}({2})",
-                                      index.name, prefix, index.columns)});
+    statements.push_back(CreateIndex(index, prefix));
   }
   return statements;
 }
@@ -197,20 +201,35 @@ std::string InlinedDeleteTableName(ObjectId table) {
   return std::format("ducklake_inlined_delete_{}", table.value);
 }
 
-Statement CreateInlinedDataTable(const Backend& backend, std::string_view name,
-                                 const Columns& columns) {
+Statements CreateInlinedDataTable(const Backend& backend, std::string_view name,
+                                  const Columns& columns) {
   std::string sql =
       std::format("CREATE TABLE {}(row_id BIGINT, begin_snapshot BIGINT, end_snapshot BIGINT",
                   CatalogTable(name));
   for (const Column& column : columns) {
     sql += std::format(", {} {}", Quote(column.name), backend.InlinedType(column));
   }
-  return {sql + ")"};
+  Statements statements = {{sql + ")"}};
+  // By this a reader finds the rows that are new to it.
+  if (backend.WantsIndexes()) statements.push_back(CreateIndex({name, "begin_snapshot"}, ""));
+  return statements;
 }
 
 Statement CreateInlinedDeleteTable(ObjectId table) {
   return {std::format("CREATE TABLE {}(file_id BIGINT, row_id BIGINT, begin_snapshot BIGINT)",
                       CatalogTable(InlinedDeleteTableName(table)))};
+}
+
+Statements CreateSummariesTable(const Backend& backend, std::string_view name) {
+  Statements statements = {{std::format(
+      "CREATE TABLE @{0}(table_id BIGINT, column_id BIGINT, first_file_id BIGINT, end_file_id "
+      "BIGINT, kind VARCHAR, file_count BIGINT, record_count BIGINT, overall {1}, ranges {1})",
+      name, backend.InlinedType({.type = {TypeId::kBlob}}))}};
+  if (backend.WantsIndexes()) {
+    statements.push_back({std::format(
+        "CREATE INDEX IF NOT EXISTS {0}_key ON @{0}(table_id, column_id, first_file_id)", name)});
+  }
+  return statements;
 }
 
 std::string CatalogTable(std::string_view name) { return "@" + Quote(name); }

@@ -41,9 +41,10 @@ bool CanInline(const Backend& backend, const Columns& columns);
 
 std::string InlinedDataTableName(ObjectId table, SchemaVersion version);
 std::string InlinedDeleteTableName(ObjectId table);
-Statement CreateInlinedDataTable(const Backend& backend, std::string_view name,
-                                 const Columns& columns);
+Statements CreateInlinedDataTable(const Backend& backend, std::string_view name,
+                                  const Columns& columns);
 Statement CreateInlinedDeleteTable(ObjectId table);
+Statements CreateSummariesTable(const Backend& backend, std::string_view name);
 
 // A table of the lake's schema, as a statement names it.
 std::string CatalogTable(std::string_view name);

@@ -22,4 +22,11 @@ void Wait::Check() const {
 
 void Wait::Restart() { deadline_ = std::chrono::steady_clock::now() + patience_.timeout; }
 
+std::unique_lock<std::timed_mutex> LockPatiently(std::timed_mutex& mutex,
+                                                 const Patience& patience) {
+  WaitFor(patience, "another thread's read of the catalog",
+          [&](auto slice) { return mutex.try_lock_for(slice); });
+  return {mutex, std::adopt_lock};
+}
+
 }  // namespace lochan

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <functional>
+#include <mutex>
 #include <string_view>
 
 namespace lochan {
@@ -37,5 +38,7 @@ void WaitFor(const Patience& patience, std::string_view what, const TryFor& try_
   const Wait wait(patience, what);
   while (!try_for(Wait::kSlice)) wait.Check();
 }
+
+std::unique_lock<std::timed_mutex> LockPatiently(std::timed_mutex& mutex, const Patience& patience);
 
 }  // namespace lochan

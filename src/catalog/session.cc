@@ -10,6 +10,7 @@ Session::Session(ConnectionPool& pool, Mode mode, const Patience& patience)
   if (mode == Mode::kWrite) {
     WaitFor(patience, "another thread's commit",
             [&](auto slice) { return pool.writer_.try_lock_for(slice); });
+    pool.writing_thread_ = std::this_thread::get_id();
   } else {
     WaitFor(patience, "a free catalog connection",
             [&](auto slice) { return pool.readers_.try_acquire_for(slice); });
@@ -28,6 +29,7 @@ Session::~Session() {
   }
   driver_.reset();
   if (mode_ == Mode::kWrite) {
+    pool_.writing_thread_ = std::thread::id();
     pool_.writer_.unlock();
   } else {
     pool_.readers_.release();
@@ -36,7 +38,9 @@ Session::~Session() {
 
 std::vector<Rows> Session::Run(Statements statements) {
   if (std::exchange(begun_, true)) return Send(statements, false);
-  Statements opening = mode_ == Mode::kRead ? backend().BeginRead() : backend().BeginWrite();
+  Statements opening = std::move(opening_);
+  if (opening.empty())
+    opening = mode_ == Mode::kRead ? backend().BeginRead() : backend().BeginWrite();
   statements.insert(statements.begin(), std::make_move_iterator(opening.begin()),
                     std::make_move_iterator(opening.end()));
   std::vector<Rows> results = Send(statements, mode_ == Mode::kRead || !finishing_);

@@ -7,6 +7,7 @@
 #include <memory>
 #include <mutex>
 #include <semaphore>
+#include <thread>
 #include <vector>
 
 #include "catalog/driver.h"
@@ -25,6 +26,7 @@ class ConnectionPool {
 
   Backend& backend() const { return *backend_; }
   int64_t round_trips() const { return round_trips_; }
+  bool IsWritingOnThisThread() const { return writing_thread_ == std::this_thread::get_id(); }
 
  private:
   friend class Session;
@@ -35,6 +37,7 @@ class ConnectionPool {
   BatchLog log_;
   std::counting_semaphore<kMostReaders> readers_{kMostReaders};
   std::timed_mutex writer_;
+  std::atomic<std::thread::id> writing_thread_;
   std::mutex mutex_;
   std::vector<std::unique_ptr<Driver>> idle_;
   std::atomic<int64_t> round_trips_ = 0;
@@ -52,6 +55,8 @@ class Session {
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
 
+  // Begins with these in place of the mode's own.
+  void OpenWith(Statements opening) { opening_ = std::move(opening); }
   std::vector<Rows> Run(Statements statements);
   // Runs the statements and commits, in one round trip.
   std::vector<Rows> Finish(Statements statements = {});
@@ -66,6 +71,7 @@ class Session {
   Mode mode_;
   const Patience& patience_;
   std::unique_ptr<Driver> driver_;
+  Statements opening_;
   bool begun_ = false;
   bool finishing_ = false;
 };

@@ -67,6 +67,11 @@ bool ChangeSet::MayHaveRemovedRows(ObjectId table) const {
                     table);
 }
 
+bool ChangeSet::MayHaveCompacted(ObjectId table) const {
+  using enum ChangeKind;
+  return MayHaveAny({kCompactedTable, kMergeAdjacent, kRewriteDelete}, table);
+}
+
 bool ChangeSet::MayHaveAny(std::initializer_list<ChangeKind> kinds, ObjectId table) const {
   return has_unknown_ || std::ranges::any_of(kinds, [&](ChangeKind kind) {
            return changes_.contains({kind, table, {}});

@@ -61,6 +61,8 @@ class ChangeSet {
   bool MayHaveAddedRows(ObjectId table) const;
   // Deleted rows, or moved them to other files.
   bool MayHaveRemovedRows(ObjectId table) const;
+  // Replaced files by others with the same rows.
+  bool MayHaveCompacted(ObjectId table) const;
 
  private:
   bool MayHaveAny(std::initializer_list<ChangeKind> kinds, ObjectId table) const;

@@ -35,6 +35,12 @@ bool MayMatch(const Predicate& predicate, const Columns& present, const InlinedR
   });
 }
 
+int64_t TableContents::CountInlined() const {
+  int64_t rows = 0;
+  for (const auto& batch : inlined) rows += std::ssize(batch->rows);
+  return rows;
+}
+
 void Normalize(std::vector<Deletion>& deletions) {
   if (!std::ranges::is_sorted(deletions)) std::ranges::sort(deletions);
   const auto repeats = std::ranges::unique(deletions, {}, &Deletion::position);

@@ -10,6 +10,7 @@
 #include "core/cell.h"
 #include "core/definitions.h"
 #include "core/ids.h"
+#include "core/memo.h"
 #include "core/name_mapping.h"
 #include "core/paths.h"
 #include "core/predicate.h"
@@ -84,12 +85,20 @@ struct InlinedRows {
   std::string catalog_table;  // Empty until their transaction commits.
   std::shared_ptr<const Columns> columns;
   std::vector<InlinedRow> rows;
+  Memo decoded;
 };
 
 // Where a table's rows are at one snapshot, in the order of their insertion.
 struct TableContents {
   FileEntries files;
   std::vector<std::shared_ptr<const InlinedRows>> inlined;
+
+  int64_t CountInlined() const;
+};
+
+struct FileTotals {
+  int64_t files = 0;
+  int64_t rows = 0;  // Deleted ones too.
 };
 
 // Whether an inlined row may meet `predicate`, which speaks of the table's `present` columns.

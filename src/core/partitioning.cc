@@ -32,21 +32,17 @@ std::optional<int32_t> BucketOfConstant(Type type, const Scalar& constant, int32
   return BucketOf(static_cast<int64_t>(number), buckets);
 }
 
-bool KeyMayMatch(const Predicate& condition, Type type, const PartitionKey& key,
-                 const std::optional<std::string>& text) {
-  const auto value = text ? ParseInteger(*text) : std::nullopt;
-  if (!value) return true;
+Predicate OnKey(const Predicate& condition, Type type, const PartitionKey& key, FieldId key_field) {
   if (key.transform == Transform::kBucket && condition.part == Transform::kIdentity) {
-    if (condition.kind != Predicate::Kind::kEqual || key.was_retyped) return true;
-    return BucketOfConstant(type, condition.constant, key.buckets).value_or(*value) == *value;
+    if (condition.kind != Predicate::Kind::kEqual || key.was_retyped) return {};
+    const auto bucket = BucketOfConstant(type, condition.constant, key.buckets);
+    return bucket ? Predicate::On(key_field, condition.kind, Int128{*bucket}) : Predicate();
   }
   // Another writer takes the parts of a TIMESTAMPTZ in its own time zone.
   if (!IsDatePart(key.transform) || key.transform != condition.part ||
       type.id == TypeId::kTimestampTz)
-    return true;
-  const ValueRange range = RangeOf(Scalar(Int128{*value}));
-  return MayMatch(Predicate::On(key.field, condition.kind, condition.constant),
-                  [&](FieldId) { return &range; });
+    return {};
+  return Predicate::On(key_field, condition.kind, condition.constant);
 }
 
 }  // namespace
@@ -96,24 +92,36 @@ std::string PartitionFolder(std::span<const std::string> names, const PartitionV
   return folder;
 }
 
-bool PartitionMayMatch(const Predicate& predicate, const Table& table, const DataFile& file) {
-  if (!table.partitioning || file.partition_id != table.partitioning->id) return true;
-  const auto may_match = [&](const Predicate& operand) {
-    return PartitionMayMatch(operand, table, file);
-  };
-  if (predicate.kind == Predicate::Kind::kAll)
-    return std::ranges::all_of(predicate.operands, may_match);
-  if (predicate.kind == Predicate::Kind::kAny)
-    return std::ranges::any_of(predicate.operands, may_match);
+ValueRange RangeOfPartitionValue(const std::optional<std::string>& text) {
+  const auto value = text ? ParseInteger(*text) : std::nullopt;
+  return value ? RangeOf(Scalar(Int128{*value})) : ValueRange();
+}
+
+Predicate OnPartitionKeys(const Predicate& predicate, const Table& table) {
+  if (!table.partitioning) return {};
+  std::vector<Predicate> operands;
+  for (const Predicate& operand : predicate.operands)
+    operands.push_back(OnPartitionKeys(operand, table));
+  if (predicate.kind == Predicate::Kind::kAny) return Predicate::Any(std::move(operands));
   const std::vector<PartitionKey>& keys = table.partitioning->keys;
-  const Column* column = FindField(table.columns, predicate.field);
-  for (size_t i = 0; column != nullptr && i < std::min(keys.size(), file.partition_values.size());
-       ++i) {
-    if (keys[i].field == predicate.field &&
-        !KeyMayMatch(predicate, column->type, keys[i], file.partition_values[i]))
-      return false;
+  const Column* column =
+      predicate.kind == Predicate::Kind::kAll ? nullptr : FindField(table.columns, predicate.field);
+  for (size_t i = 0; column != nullptr && i < keys.size(); ++i) {
+    if (keys[i].field == predicate.field)
+      operands.push_back(OnKey(predicate, column->type, keys[i], PartitionKeyField(i)));
   }
-  return true;
+  return Predicate::All(std::move(operands));
+}
+
+bool PartitionMayMatch(const Predicate& on_keys, const Table& table, const DataFile& file) {
+  if (!table.partitioning || file.partition_id != table.partitioning->id) return true;
+  ValueRange range;
+  return MayMatch(on_keys, [&](FieldId field) {
+    const size_t key = PartitionKeyIndex(field);
+    range = key < file.partition_values.size() ? RangeOfPartitionValue(file.partition_values[key])
+                                               : ValueRange();
+    return &range;
+  });
 }
 
 }  // namespace lochan

@@ -20,7 +20,15 @@ std::vector<std::string> PartitionNames(const Table& table);
 // As in `region=north/year=2024/`. Empty if a part would be too long for a folder's name.
 std::string PartitionFolder(std::span<const std::string> names, const PartitionValues& values);
 
-// False only when the file's partition values rule out every row.
-bool PartitionMayMatch(const Predicate& predicate, const Table& table, const DataFile& file);
+// A field of no table, which stands for the value of a partition key.
+inline FieldId PartitionKeyField(size_t index) { return {-2 - static_cast<int64_t>(index)}; }
+inline size_t PartitionKeyIndex(FieldId field) { return static_cast<size_t>(-2 - field.value); }
+ValueRange RangeOfPartitionValue(const std::optional<std::string>& text);
+
+// A condition on those fields, which every file of the table's present partitioning meets if one of
+// its rows meets `predicate`.
+Predicate OnPartitionKeys(const Predicate& predicate, const Table& table);
+// False only when the file's partition values rule that condition out.
+bool PartitionMayMatch(const Predicate& on_keys, const Table& table, const DataFile& file);
 
 }  // namespace lochan

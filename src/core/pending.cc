@@ -107,4 +107,14 @@ bool PendingCommit::Writes() const {
          (base && !Difference(*base, *definitions).empty());
 }
 
+bool PendingCommit::OnlyAppends() const {
+  const auto is_own = [](const NewFile& file) { return file.HoldsNewRows() && !file.data.mapping; };
+  return base == definitions && options.empty() &&
+         std::ranges::all_of(tables, [&](const auto& entry) {
+           const TableChanges& changes = entry.second;
+           return !changes.Deletes() && changes.searches.empty() && !changes.Compacts() &&
+                  !changes.flushed_tables && std::ranges::all_of(changes.new_files, is_own);
+         });
+}
+
 }  // namespace lochan

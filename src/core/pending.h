@@ -108,6 +108,9 @@ struct PendingCommit {
 
   // Whether it makes a snapshot. Options alone do not.
   bool Writes() const;
+  // Whether it only adds rows of its own making to tables that exist. Then it conflicts with
+  // nothing but a change to their definitions.
+  bool OnlyAppends() const;
 };
 
 }  // namespace lochan

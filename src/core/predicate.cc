@@ -133,6 +133,19 @@ ValueRange RangeOf(std::optional<Scalar> value) {
   return {!value, nan, value && !nan, value, std::move(value)};
 }
 
+void Include(ValueRange& all, const ValueRange& more) {
+  all.may_be_null |= more.may_be_null;
+  all.may_be_nan |= more.may_be_nan;
+  if (!more.may_be_ordinary) return;
+  if (!std::exchange(all.may_be_ordinary, true)) {
+    all.min = more.min;
+    all.max = more.max;
+    return;
+  }
+  if (all.min && (!more.min || std::is_lt(Compare(*more.min, *all.min)))) all.min = more.min;
+  if (all.max && (!more.max || std::is_gt(Compare(*more.max, *all.max)))) all.max = more.max;
+}
+
 bool MayMatch(const Predicate& predicate, const RangeLookup& ranges) {
   const auto may_match = [&](const Predicate& operand) { return MayMatch(operand, ranges); };
   if (predicate.kind == Kind::kAll) return std::ranges::all_of(predicate.operands, may_match);

@@ -59,6 +59,9 @@ ValueRange RangeOf(Type type, const ColumnStats& stats);
 // Of one value; an empty one is NULL.
 ValueRange RangeOf(std::optional<Scalar> value);
 
+// Widens `all` to cover `more`, but for `extra`.
+void Include(ValueRange& all, const ValueRange& more);
+
 // Gives null for a column of which nothing is known.
 using RangeLookup = std::function<const ValueRange*(FieldId)>;
 

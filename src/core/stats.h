@@ -42,6 +42,8 @@ struct TableStats {
   int64_t next_row_id = 0;
   int64_t size_bytes = 0;
   std::map<FieldId, TableColumnStats> columns;
+
+  bool operator==(const TableStats&) const = default;
 };
 
 // Whether the type has statistics in `extra`, and no bounds.

@@ -1,5 +1,6 @@
 #include "core/text.h"
 
+#include <array>
 #include <charconv>
 
 namespace lochan {
@@ -72,14 +73,24 @@ std::string ToHex(std::string_view bytes) {
 }
 
 std::optional<std::string> FromHex(std::string_view hex) {
+  // By character: its value, or else more than any digit's.
+  static constexpr auto kHexDigits = [] {
+    std::array<uint8_t, 256> values{};
+    values.fill(0xFF);
+    for (uint8_t digit = 0; digit < 16; ++digit)
+      values["0123456789abcdef"[digit]] = values["0123456789ABCDEF"[digit]] = digit;
+    return values;
+  }();
   if (hex.size() % 2 != 0) return std::nullopt;
   std::string bytes(hex.size() / 2, '\0');
+  unsigned all_digits = 0;
   for (size_t i = 0; i < bytes.size(); ++i) {
-    const char* pair = &hex[2 * i];
-    unsigned char byte = 0;
-    if (std::from_chars(pair, pair + 2, byte, 16).ptr != pair + 2) return std::nullopt;
-    bytes[i] = static_cast<char>(byte);
+    const unsigned high = kHexDigits[static_cast<unsigned char>(hex[2 * i])];
+    const unsigned low = kHexDigits[static_cast<unsigned char>(hex[(2 * i) + 1])];
+    all_digits |= high | low;
+    bytes[i] = static_cast<char>((high << 4U) | low);
   }
+  if (all_digits > 0xF) return std::nullopt;
   return bytes;
 }
 

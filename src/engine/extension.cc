@@ -8,7 +8,7 @@
 #include "engine/metadata/metadata_log.h"
 #include "engine/scan/scan_function.h"
 #include "engine/settings.h"
-#include "engine/write/fold_values.h"
+#include "engine/write/insert_values.h"
 
 namespace lochan::engine {
 
@@ -21,7 +21,7 @@ void Register(ExtensionLoader& loader) {
   loader.SetDescription("Lochan, a DuckLake lakehouse");
   RegisterSettings(config);
   RegisterAttachTypes(config);
-  RegisterValuesFolding(config);
+  RegisterInsertValues(config);
   RegisterMetadataLogType(loader.GetDatabaseInstance());
   RegisterSecretType(loader);
   loader.RegisterFunction(ScanFunction());

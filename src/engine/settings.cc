@@ -7,6 +7,8 @@ namespace lochan::engine {
 namespace {
 
 constexpr const char* kTimeoutSetting = "lochan_catalog_timeout_ms";
+constexpr const char* kGroupSetting = "lochan_files_per_summary";
+constexpr const char* kStoreSetting = "lochan_store_summaries";
 constexpr const char* kRetriesSetting = "ducklake_max_retry_count";
 constexpr const char* kRetryWaitSetting = "ducklake_retry_wait_ms";
 constexpr const char* kBackoffSetting = "ducklake_retry_backoff";
@@ -28,6 +30,13 @@ int64_t CountSetting(ClientContext& context, const char* name) {
 
 void RefuseNull(ClientContext& /*context*/, SetScope /*scope*/, Value& value) {
   if (value.IsNull()) Fail(ErrorKind::kInvalid, "This setting cannot be NULL. Use RESET instead");
+}
+
+void CheckGroupSize(ClientContext& context, SetScope scope, Value& value) {
+  RefuseNull(context, scope, value);
+  const auto files = value.GetValue<uint64_t>();
+  if (files == 0 || files > RangePack::kMostFiles)
+    Fail(ErrorKind::kInvalid, "{} must be from 1 to {}", kGroupSetting, RangePack::kMostFiles);
 }
 
 void CheckByteCount(ClientContext& /*context*/, SetScope /*scope*/, Value& value) {
@@ -54,6 +63,14 @@ void RegisterSettings(DBConfig& config) {
   add(kVectorsSetting,
       "Whether deletes are written as deletion vectors, unless the lake says otherwise",
       Value::BOOLEAN(false));
+  add(kStoreSetting,
+      "Whether queries and commits store the file summaries that they make, in lakes attached from "
+      "now on",
+      Value::BOOLEAN(true));
+  config.AddExtensionOption(kGroupSetting,
+                            "How many files a summary covers, in lakes attached from now on",
+                            LogicalType::UBIGINT, Value::UBIGINT(SummaryPolicy().files_per_group),
+                            CheckGroupSize, SetScope::GLOBAL);
   config.AddExtensionOption(kFileSizeSetting, "The size at which a write starts another data file",
                             LogicalType::VARCHAR, Value(), CheckByteCount, SetScope::GLOBAL);
 }
@@ -68,6 +85,10 @@ CommitPolicy CommitPolicyOf(ClientContext& context) {
           .max_retries = CountSetting(context, kRetriesSetting),
           .retry_wait = std::chrono::milliseconds(CountSetting(context, kRetryWaitSetting)),
           .retry_backoff = SettingOf(context, kBackoffSetting).GetValue<double>()};
+}
+
+SummaryPolicy SummaryPolicyOf(ClientContext& context) {
+  return {CountSetting(context, kGroupSetting), SettingOf(context, kStoreSetting).GetValue<bool>()};
 }
 
 int64_t DefaultInlineLimit(ClientContext& context) {

@@ -15,6 +15,8 @@ Patience PatienceOf(ClientContext& context);
 // All but the inlining limit, which depends on the table.
 CommitPolicy CommitPolicyOf(ClientContext& context);
 
+SummaryPolicy SummaryPolicyOf(ClientContext& context);
+
 int64_t DefaultInlineLimit(ClientContext& context);
 bool WritesDeletionVectors(ClientContext& context);
 std::optional<int64_t> TargetFileBytes(ClientContext& context);

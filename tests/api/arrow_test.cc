@@ -1,6 +1,9 @@
 #include <gmock/gmock.h>
 
 #include <cerrno>
+#include <format>
+#include <thread>
+#include <vector>
 
 #include "api/lake_fixture.h"
 
@@ -58,6 +61,45 @@ TEST_F(ArrowTest, AppendMatchesByNameAndFillsDefaults) {
   auto partial = Export("SELECT 2 AS id");
   EXPECT_EQ(connection.Append({.table = "t"}, &partial), 1);
   EXPECT_EQ(Contents(), "1,a;2,none");
+}
+
+TEST_F(ArrowTest, ASmallAppendThatDoesNotFitChangesNothing) {
+  connection.Execute("ALTER TABLE t ALTER id SET NOT NULL");
+  for (const char* sql : {"SELECT 'x' AS id, 'a' AS name", "SELECT NULL::BIGINT AS id, 'a' AS name",
+                          "SELECT 'a' AS name", "SELECT 1 AS id, 'a' AS name, 2 AS other"}) {
+    auto rows = Export(sql);
+    EXPECT_EQ(FailureOf([&] { return connection.Append({.table = "t"}, &rows); }),
+              ErrorKind::kInvalid)
+        << sql;
+  }
+  auto none = Export("SELECT 1 AS id, 'a' AS name LIMIT 0");
+  EXPECT_EQ(connection.Append({.table = "t"}, &none), 0);
+  EXPECT_EQ(Rows(connection.Query("FROM lake.current_snapshot()")), "2");
+}
+
+TEST_F(ArrowTest, ThreadsThatAppendAtOnceGetASnapshotEach) {
+  constexpr int kThreads = 16;
+  constexpr int kEach = 20;
+  {
+    std::vector<std::jthread> threads;
+    threads.reserve(kThreads);
+    for (int thread = 0; thread < kThreads; ++thread) {
+      threads.emplace_back([this, thread] {
+        Connection own = lake.Connect();
+        for (int n = thread * kEach; n < (thread + 1) * kEach; ++n) {
+          // Every fourth is too large to be inlined.
+          const int count = n % 4 == 0 ? 50 : 2;
+          auto rows =
+              Export(std::format("SELECT {} AS ID, 'a' AS name FROM range({})", n, count).c_str());
+          EXPECT_EQ(own.Append({.table = "t"}, &rows), count);
+        }
+      });
+    }
+  }
+  EXPECT_EQ(
+      Rows(connection.Query("SELECT count(*), count(DISTINCT rowid), count(DISTINCT snapshot_id), "
+                            "count(DISTINCT id), count(DISTINCT (id, snapshot_id)) FROM t")),
+      "4480,4480,320,320,320");
 }
 
 TEST_F(ArrowTest, AppendIsPartOfATransaction) {

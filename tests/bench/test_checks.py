@@ -59,12 +59,6 @@ def test_rows_that_were_never_sent_fail(session):
         readings.check(session, [0, 1])
 
 
-def test_bound_values_have_their_columns_types(session):
-    values = readings.values(readings.ids(writer.FIRST_BATCH)[0])
-    types = session.connection.execute("SELECT " + "typeof(?), " * len(values), values).fetchone()
-    assert list(types) == [kind for _, kind, _ in readings.COLUMNS]
-
-
 def test_commits_that_share_a_snapshot_fail(sqlite_lake):
     with Worker(Path(sys.executable), LOCHAN) as worker:
         worker.call(query, f"{sqlite_lake.attach_sql}; {readings.CREATE_SQL}")

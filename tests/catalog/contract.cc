@@ -35,10 +35,16 @@ Lake& Contract::lake() {
   return *lake_;
 }
 
-void Contract::CreateTable() {
-  Table table = SampleTable(kNewObject, "t");
+Table Contract::FirstTable() {
+  Table table = SampleTable(kFirstTable, "t");
   table.uuid = kSampleUuid;
   table.path = {.text = "t/"};
+  return table;
+}
+
+void Contract::CreateTable() {
+  Table table = FirstTable();
+  table.id = kNewObject;
   Begin().Put(table).Commit();
 }
 

@@ -42,6 +42,8 @@ class Contract : public testing::TestWithParam<std::string> {
   PlainTransaction Begin() { return {lake(), files}; }
   // Commits kFirstTable as snapshot 1.
   void CreateTable();
+  // As CreateTable() leaves it.
+  static Table FirstTable();
   // Reads kFirstTable through a lake that remembers nothing.
   Numbers ReadAfresh(std::optional<SnapshotId> at = {});
   // Runs one statement on a connection of its own.

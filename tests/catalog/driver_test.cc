@@ -29,6 +29,15 @@ TEST_P(Contract, IntegersAndNullsComeBack) {
             (Rows{{INT64_MIN, {}, 1}, {0, 1, 0}, {INT64_MAX, -1, 0}}));
 }
 
+TEST_P(Contract, MoreStatementsCanBeRunThanStayPrepared) {
+  const auto backend = WithKeyedTable(catalog);
+  const auto connection = backend->Connect({});
+  for (int64_t n = 0; n < 1100; ++n) {
+    const Statements sum = {{std::format("SELECT CAST(? AS BIGINT) + {}", n % 600), {n}}};
+    ASSERT_EQ(connection->Run(sum, {})[0], Rows{{n + (n % 600)}});
+  }
+}
+
 TEST_P(Contract, OddTextComesBack) {
   catalog.Reach()->Create({});
   Sql(R"(CREATE TABLE @"a?@"(k BIGINT, v VARCHAR))");

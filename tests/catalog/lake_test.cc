@@ -1,3 +1,4 @@
+#include "catalog/commit/draft.h"
 #include "contract.h"
 
 namespace lochan {
@@ -72,6 +73,26 @@ TEST_P(Contract, SnapshotsAreFoundByIdAndByTime) {
   EXPECT_EQ(lake().GetSnapshot(second.time - std::chrono::microseconds(1), {}).id, SnapshotId{1});
   EXPECT_THAT([&] { lake().GetSnapshot(second.id.Next(), {}); }, FailsWith(ErrorKind::kNotFound));
   EXPECT_THAT([&] { lake().GetSnapshot(Instant(), {}); }, FailsWith(ErrorKind::kNotFound));
+}
+
+TEST_P(Contract, SnapshotsAreFoundByTimeInALongHistoryWithGaps) {
+  using std::chrono::seconds;
+  const Instant start = lake().ReadPresent({}).snapshot.time;
+  // Each is dated its id in seconds, but for one whose writer's clock was behind.
+  std::map<int64_t, Instant> times = {{0, start}};
+  Draft draft({});
+  for (int64_t id = 1; id <= 9000; id += id == 2991 ? 5010 : 10) {
+    times[id] = start + seconds(id == 1501 ? 1470 : id);
+    draft.Insert("@ducklake_snapshot", {{id, FormatInstant(times[id]), 0, 1, 0}});
+  }
+  catalog.Reach()->Connect({})->Run(std::move(draft).Finish(), {});
+  for (const int64_t second :
+       {0, 1, 2, 562, 1469, 1470, 1490, 2991, 5000, 8000, 8001, 8991, 9999}) {
+    const Instant time = start + seconds(second);
+    int64_t wanted = 0;
+    for (const auto& [id, own] : times) wanted = own <= time ? id : wanted;
+    EXPECT_EQ(lake().GetSnapshot(time, {}).id.value, wanted) << second;
+  }
 }
 
 TEST_P(Contract, ASnapshotSaysWhatItDidAndWhy) {

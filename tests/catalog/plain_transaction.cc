@@ -117,7 +117,7 @@ std::optional<Snapshot> PlainTransaction::Commit() {
 }
 
 std::shared_ptr<const TableContents> PlainTransaction::Committed() {
-  return lake_.tables().Contents(kFirstTable, pending_.snapshot, {});
+  return lake_.tables().Contents(table(), pending_.snapshot, {});
 }
 
 std::map<int64_t, int64_t> PlainTransaction::LiveRows(const FileEntry& entry) {

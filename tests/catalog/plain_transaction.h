@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "catalog/commit/commit.h"
+#include "catalog/read/contents.h"
 #include "memory_files.h"
 
 namespace lochan {

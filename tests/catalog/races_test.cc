@@ -121,14 +121,27 @@ TEST_P(Contract, AFlushKeepsRowsInlinedAfterItsSnapshot) {
   EXPECT_EQ(ReadAfresh(), (Numbers{1, 2, 3}));
 }
 
-TEST_P(Contract, AnExpiredSnapshotInBetweenIsAConflict) {
+TEST_P(Contract, AnExpiredSnapshotInBetweenIsAConflictForAllButAnAppend) {
   CreateTable();
-  auto late = Begin().Inline({1});
+  auto late = Begin().Delete({1}).Inline({1});
+  auto append = Begin().Inline({4});
   Begin().Inline({2}).Commit();
   Begin().Inline({3}).Commit();
   Sql("DELETE FROM @ducklake_snapshot WHERE snapshot_id = 2");
   Sql("DELETE FROM @ducklake_snapshot_changes WHERE snapshot_id = 2");
   EXPECT_THAT(CommitOf(late), FailsWith(ErrorKind::kConflict, "expired"));
+  append.Commit();
+  EXPECT_EQ(ReadAfresh(), (Numbers{2, 3, 4}));
+}
+
+TEST_P(Contract, AnAppendNoticesADropWhoseSnapshotIsExpired) {
+  CreateTable();
+  auto late = Begin().Inline({1});
+  Begin().Drop(kFirstTable).Commit();
+  CreateTable();
+  Sql("DELETE FROM @ducklake_snapshot WHERE snapshot_id = 2");
+  Sql("DELETE FROM @ducklake_snapshot_changes WHERE snapshot_id = 2");
+  EXPECT_THAT(CommitOf(late), FailsWith(ErrorKind::kConflict, "dropped"));
 }
 
 }  // namespace

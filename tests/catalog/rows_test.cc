@@ -34,7 +34,7 @@ TEST_P(Contract, FilesAndInlinedRowsShareRowIdsAndStatistics) {
   Begin().AddFile({5, 6, 7}).Commit();
   Begin().Inline({10, 9}).Commit();
   const Snapshot last = Begin().AddFile({-1}).Commit().value();
-  EXPECT_EQ(Flatten(*lake().tables().Contents(kFirstTable, last, {})),
+  EXPECT_EQ(Flatten(*lake().tables().Contents(FirstTable(), last, {})),
             (Rows{{0, "1", 2, {}, 0},
                   {2, "2", 4, {}, 5},
                   {"ducklake_inlined_data_1_1", 3, 3, 9},
@@ -104,7 +104,7 @@ TEST_P(Contract, PruningSeesFilesAddedSinceItLastLooked) {
   CreateTable();
   const auto files_with = [&](int64_t number) {
     const Snapshot latest = lake().ReadPresent({}).snapshot;
-    FileEntries kept = lake().tables().Contents(kFirstTable, latest, {})->files;
+    FileEntries kept = lake().tables().Contents(FirstTable(), latest, {})->files;
     lake().tables().Prune(*lake().GetDefinitions(latest, {})->FindTable(kFirstTable),
                           NumberIs(number), kept, {});
     return kept.size();
@@ -148,9 +148,9 @@ TEST_P(Contract, RandomHistoriesReadAsTheModelFromAnyCache) {
     if (!snapshot) continue;
     history[snapshot->id] = model;
     ASSERT_EQ(Begin().Read(), model);
-    const Rows fresh = Flatten(*LoadContents(lake().pool(), kFirstTable, *snapshot, nullptr, {}));
-    ASSERT_EQ(Flatten(*lake().tables().Contents(kFirstTable, *snapshot, {})), fresh);
-    ASSERT_EQ(Flatten(*(below(3) == 0 ? lagging : tiny).Contents(kFirstTable, *snapshot, {})),
+    const Rows fresh = Flatten(*TableCache(lake().pool(), 1).Contents(FirstTable(), *snapshot, {}));
+    ASSERT_EQ(Flatten(*lake().tables().Contents(FirstTable(), *snapshot, {})), fresh);
+    ASSERT_EQ(Flatten(*(below(3) == 0 ? lagging : tiny).Contents(FirstTable(), *snapshot, {})),
               fresh);
   }
   for (const auto& [snapshot, numbers] : history) {
@@ -175,8 +175,8 @@ TEST_P(Contract, AnInsertOfAnySizeTakesTwoRoundTrips) {
 TEST_P(Contract, AnUnchangedTableIsNotReadAgain) {
   CreateTable();
   const auto contents =
-      lake().tables().Contents(kFirstTable, Begin().AddFile({1}).Commit().value(), {});
-  EXPECT_EQ(lake().tables().Contents(kFirstTable, Begin().Rename("u").Commit().value(), {}),
+      lake().tables().Contents(FirstTable(), Begin().AddFile({1}).Commit().value(), {});
+  EXPECT_EQ(lake().tables().Contents(FirstTable(), Begin().Rename("u").Commit().value(), {}),
             contents);
 }
 

@@ -27,6 +27,12 @@ class TappedBackend final : public Backend {
   void Create(const Patience& patience) override { real_->Create(patience); }
   Statements BeginRead() const override { return real_->BeginRead(); }
   Statements BeginWrite() const override { return real_->BeginWrite(); }
+  Statements BeginWriteAfter(const Snapshot& latest) const override {
+    return real_->BeginWriteAfter(latest);
+  }
+  std::optional<Statement> SelectSignsOfLosers(SnapshotId first, SnapshotId last) const override {
+    return real_->SelectSignsOfLosers(first, last);
+  }
   Statement FindTable(std::string name) const override { return real_->FindTable(std::move(name)); }
   Statement ListColumns() const override { return real_->ListColumns(); }
   std::string NoLaterThan(std::string_view column) const override {

@@ -1,4 +1,5 @@
 import json
+import signal
 import subprocess
 
 import pytest
@@ -11,7 +12,8 @@ class Program:
 
     def __init__(self, folder):
         self.folder = folder
-        self.before_start = None  # Called in the child.
+        # Called in the child. A shell's background jobs inherit an ignored SIGINT.
+        self.before_start = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
 
     def start(self, *arguments, **streams):
         streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | streams

@@ -83,19 +83,20 @@ def test_wrapped_and_damaged_vectors(lake: Lake, theirs: Host) -> None:
     payload = json.dumps({"blobs": [described]}).encode()
     footer = b"PFA1" + payload + struct.pack("<II", len(payload), 0) + b"PFA1"
 
-    connection = hosts.connect_lochan()
-    connection.execute(lake.attach_sql)
-    path.write_bytes(b"PFA1" + blob + footer)
-    assert connection.execute("SELECT sum(id) FROM t").fetchall() == [(945,)]
+    def sum_with(content):
+        path.write_bytes(content)
+        with hosts.connect_lochan() as connection:  # An old one remembers what the file said.
+            return connection.execute(f"{lake.attach_sql}; SELECT sum(id) FROM t").fetchall()
+
+    assert sum_with(b"PFA1" + blob + footer) == [(945,)]
     damaged = {
         "cut short": blob[:-1],
         "checksum": blob[:20] + bytes([blob[20] ^ 1]) + blob[21:],
         "more than one": b"PFA1" + blob + blob + footer,
     }
     for complaint, content in damaged.items():
-        path.write_bytes(content)
         with pytest.raises(duckdb.Error, match=complaint):
-            connection.execute("SELECT sum(id) FROM t").fetchall()
+            sum_with(content)
 
 
 def test_variants_and_geometries(lake: Lake, turns: list[Host]) -> None:

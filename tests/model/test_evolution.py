@@ -11,31 +11,19 @@ from tests.support.model import MismatchError
 from tests.support.text_rows import fetch
 from tools.dev import hosts
 
-SEEDS = range(int(os.environ.get("LOCHAN_TEST_SEEDS", "1")))
+SEEDS = range(int(os.environ.get("LOCHAN_TEST_SEEDS", "2")))
 STEPS = 40
-
-
-def exercise(model, lake, reattach=lambda: None):
-    try:
-        for step in range(STEPS):
-            model.write(lake)
-            if step % 20 == 19:
-                reattach()
-            model.check_present(lake)
-            model.check_past(lake, at_most=1)
-        model.check_past(lake)
-    finally:
-        print(model.script())
 
 
 @pytest.mark.parametrize("lake", ["sqlite", "postgres", "duckdb"], indirect=True)
 @pytest.mark.parametrize("seed", SEEDS)
 def test_an_evolving_lake_behaves_like_plain_tables(lake, seed):
     with hosts.connect_lochan() as connection:
+        connection.execute(f"SET lochan_files_per_summary = {2 if seed % 2 else 4096}")
         connection.execute(lake.attach_sql)
         run = functools.partial(fetch, connection)
         reattach = f"{lake.detach_sql}; {lake.attach_sql}"
-        exercise(EvolvingModel(f"{lake.kind} {seed}"), run, reattach=lambda: run(reattach))
+        EvolvingModel(f"{lake.kind} {seed}").exercise(run, STEPS, reattach)
         run(CLEAN_UP)
     assert lake.files_on_disk() == lake.files_in_catalog()
 
@@ -56,6 +44,6 @@ def test_a_faulty_lake_is_caught(lake, pattern, replacement):
     with hosts.connect_lochan() as connection:
         connection.execute(lake.attach_sql)
         with pytest.raises(MismatchError):
-            exercise(
-                EvolvingModel(6), lambda sql: fetch(connection, re.sub(pattern, replacement, sql))
+            EvolvingModel(6).exercise(
+                lambda sql: fetch(connection, re.sub(pattern, replacement, sql)), STEPS
             )

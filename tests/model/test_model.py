@@ -17,26 +17,14 @@ SEEDS = range(int(os.environ.get("LOCHAN_TEST_SEEDS", "2")))
 STEPS = 60
 
 
-def exercise(model, lake, reattach=lambda: None):
-    try:
-        for step in range(STEPS):
-            model.write(lake)
-            if step % 20 == 19:
-                reattach()
-            model.check_present(lake)
-            model.check_past(lake, at_most=1)
-        model.check_past(lake)
-    finally:
-        print(model.script())
-
-
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_lake_behaves_like_plain_tables(lake, seed):
     with hosts.connect_lochan() as connection:
+        connection.execute(f"SET lochan_files_per_summary = {2 if seed % 2 else 4096}")
         connection.execute(lake.attach_sql)
         run = functools.partial(fetch, connection)
         reattach = f"{lake.detach_sql}; {lake.attach_sql}"
-        exercise(Model(f"{lake.kind} {seed}"), run, reattach=lambda: run(reattach))
+        Model(f"{lake.kind} {seed}").exercise(run, STEPS, reattach)
     assert lake.files_on_disk() == lake.files_in_catalog()
 
 
@@ -55,4 +43,6 @@ def test_a_faulty_lake_is_caught(lake, pattern, replacement):
     with hosts.connect_lochan() as connection:
         connection.execute(lake.attach_sql)
         with pytest.raises(MismatchError):
-            exercise(Model(0), lambda sql: fetch(connection, re.sub(pattern, replacement, sql)))
+            Model(0).exercise(
+                lambda sql: fetch(connection, re.sub(pattern, replacement, sql)), STEPS
+            )

@@ -39,9 +39,10 @@ def commit_or_conflict(connection):
 @pytest.mark.parametrize("runs", ["before", "after"])
 def test_overtaken_upkeep(lake, step, runs):
     outcomes = set()
-    with hosts.connect_lochan() as fast, fast.cursor() as slow:
+    # Two attachments, since one would refuse its second flush before the race.
+    with hosts.connect_lochan() as fast, hosts.connect_lochan() as slow:
         fast.execute(lake.attach_sql)
-        slow.execute("USE lake; CREATE TABLE other (n INT)")
+        slow.execute(f"{lake.attach_sql}; CREATE TABLE other (n INT)")
         for n, (change, rival) in enumerate(itertools.product(CHANGES, ["", *UPKEEP.values()])):
             t = f"t{n}"
             fast.execute(SET_UP.format(t=t))

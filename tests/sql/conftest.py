@@ -1,7 +1,8 @@
 """Makes each .test file here a test on each catalog, in a new lake that is attached as `lake`.
 
 A script may use {CATALOG} (as in ATTACH 'ducklake:{CATALOG}'), {CATALOG_KIND} (sqlite, postgres,
-mysql or duckdb), {DATA_PATH} and {TEST_DIR}.
+mysql or duckdb), {DATA_PATH} and {TEST_DIR}. On SQLite it runs once more with every file in a
+summary, as if its tables were very large.
 """
 
 import types
@@ -19,11 +20,16 @@ def pytest_collect_file(file_path, parent):
 
 
 class SqlFile(pytest.Module):
-    """Poses as a module with one test function, so that it can have fixtures."""
+    """Poses as a module with test functions, so that they can have fixtures."""
 
     def _getobj(self):
-        def test_script(lake, tmp_path):
+        @pytest.mark.parametrize("lake", ["sqlite"], indirect=True)
+        def test_summarized(lake, tmp_path):
+            test_script(lake, tmp_path, "SET lochan_files_per_summary = 1")
+
+        def test_script(lake, tmp_path, settings=""):
             connection = hosts.connect_lochan()
+            connection.execute(settings)
             connection.execute(lake.attach_sql)
             variables = {
                 "CATALOG": lake.catalog,
@@ -39,4 +45,5 @@ class SqlFile(pytest.Module):
 
         module = types.ModuleType(self.path.stem)
         module.test_script = test_script
+        module.test_summarized = test_summarized
         return module

@@ -29,6 +29,19 @@ class Model:
         # The model must be too plain to be wrong, so it prunes nothing by statistics.
         self._plain.execute("PRAGMA disable_optimizer")
 
+    def exercise(self, lake, steps, reattach=None):
+        """Writes and checks in turn. `reattach` is SQL, which it sends now and then."""
+        try:
+            for step in range(steps):
+                self.write(lake)
+                if reattach and step % 20 == 19:
+                    lake(reattach)
+                self.check_present(lake)
+                self.check_past(lake, at_most=1)
+            self.check_past(lake)
+        finally:
+            print(self.script())
+
     def write(self, lake):
         """Commits or rolls back one transaction, or flushes."""
         kinds = {"statement": 10, "COMMIT": 4, "ROLLBACK": 2, "flush": 2}

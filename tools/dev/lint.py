@@ -73,7 +73,7 @@ def _tidy(tools: Path, sources: list[Path] | None) -> bool:
         f"-idirafter{TOOLCHAIN}/include",
     ]
     command = [f"{tools}/clang-tidy", "--quiet", f"-p={folder}", "--config-file=.clang-tidy"]
-    command += [f"--extra-arg={flag}" for flag in implied]
+    command += [f"--extra-arg={flag}" for flag in [*implied, "-Wno-unknown-warning-option"]]
 
     def check(source: Path) -> subprocess.CompletedProcess[str]:
         return subprocess.run([*command, source], cwd=ROOT, capture_output=True, text=True)

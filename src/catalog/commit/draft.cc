@@ -16,9 +16,19 @@ Id Resolve(Id id, std::map<Id, Id>& given, Id& next) {
 
 }  // namespace
 
-Draft::Draft(const Snapshot& latest, Instant now) : snapshot_(latest) {
-  snapshot_.id = latest.id.Next();
+void Draft::BeginSnapshot(Instant now) {
+  snapshot_.id = snapshot_.id.Next();
   snapshot_.time = now;
+  changes_ = {};
+  objects_.clear();
+  files_.clear();
+}
+
+const Snapshot& Draft::EndSnapshot(const CommitNote& note) {
+  snapshot_rows_.push_back({id(), FormatInstant(snapshot_.time), snapshot_.schema_version,
+                            snapshot_.next_object_id, snapshot_.next_file_id});
+  change_rows_.push_back({id(), changes_.ToText(), note.author, note.message, note.extra_info});
+  return snapshot_;
 }
 
 ObjectId Draft::Real(ObjectId id) { return Resolve(id, objects_, snapshot_.next_object_id); }
@@ -53,6 +63,8 @@ void Draft::Insert(std::string_view into, Rows rows) {
     } else {
       statements_.back().sql.append(",").append(tuple);
     }
+    if (i % rows_each == 0)
+      statements_.back().parameters.reserve(width * std::min(rows_each, rows.size() - i));
     std::ranges::move(rows[i], std::back_inserter(statements_.back().parameters));
   }
 }
@@ -65,12 +77,10 @@ void Draft::End(std::string_view table, std::string_view condition, const Cells&
       std::move(all));
 }
 
-Statements Draft::Finish(const CommitNote& note) && {
+Statements Draft::Finish() && {
   Statements rest = std::exchange(statements_, {});
-  Insert("@ducklake_snapshot", {{id(), FormatInstant(snapshot_.time), snapshot_.schema_version,
-                                 snapshot_.next_object_id, snapshot_.next_file_id}});
-  Insert("@ducklake_snapshot_changes",
-         {{id(), changes_.ToText(), note.author, note.message, note.extra_info}});
+  Insert("@ducklake_snapshot", std::move(snapshot_rows_));
+  Insert("@ducklake_snapshot_changes", std::move(change_rows_));
   std::ranges::move(rest, std::back_inserter(statements_));
   return std::move(statements_);
 }

@@ -11,10 +11,14 @@
 
 namespace lochan {
 
-// The next snapshot while its statements are being written. It gives out the real ids.
+// The next snapshots while their statements are being written. It gives out the real ids.
 class Draft {
  public:
-  Draft(const Snapshot& latest, Instant now);
+  explicit Draft(const Snapshot& latest) : snapshot_(latest) {}
+
+  // Provisional ids keep their meaning from one BeginSnapshot() to the next.
+  void BeginSnapshot(Instant now);
+  const Snapshot& EndSnapshot(const CommitNote& note);
 
   const Snapshot& snapshot() const { return snapshot_; }
   SnapshotId id() const { return snapshot_.id; }
@@ -34,14 +38,16 @@ class Draft {
   // Ends the live rows of a versioned table that meet `condition`.
   void End(std::string_view table, std::string_view condition, const Cells& parameters);
 
-  // The snapshot's own row comes first: its key decides a race before any other work is done.
-  Statements Finish(const CommitNote& note) &&;
+  // The snapshots' own rows come first: their key decides a race before any other work is done.
+  Statements Finish() &&;
 
  private:
   Snapshot snapshot_;
   ChangeSet changes_;
   std::map<ObjectId, ObjectId> objects_;
   std::map<FileId, FileId> files_;
+  Rows snapshot_rows_;
+  Rows change_rows_;
   Statements statements_;
 };
 

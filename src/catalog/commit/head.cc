@@ -1,5 +1,6 @@
 #include "catalog/commit/head.h"
 
+#include <algorithm>
 #include <functional>
 
 #include "catalog/layout.h"
@@ -98,6 +99,43 @@ Head ReadHead(Session& session, SnapshotId checked, const PendingCommit& pending
       queries.RunAfter({SelectLatestSnapshot(), SelectChangesAfter(checked)}, session);
   head.latest = ReadLatestSnapshot(results[0]);
   head.changes = ReadChanges(results[1], checked, head.latest.id);
+  return head;
+}
+
+std::optional<Head> HeadMemory::Guess(Session& session, Appends appends) {
+  if (!head_ || turns_in_a_row_ < kTurnsBeforeGuessing) return std::nullopt;
+  for (const PendingCommit* append : appends) {
+    if (append->snapshot.id > head_->latest.id) return std::nullopt;
+    for (const auto& [id, changes] : append->tables) {
+      if (!head_->tables.contains(id)) return std::nullopt;
+    }
+  }
+  Statements opening = session.backend().BeginWriteAfter(head_->latest);
+  if (opening.empty()) return std::nullopt;
+  session.OpenWith(std::move(opening));
+  return std::exchange(head_, std::nullopt);
+}
+
+Head HeadMemory::Read(Session& session, Appends appends) {
+  constexpr size_t kMostTablesKept = 16;
+  std::optional<Head> last = std::exchange(head_, std::nullopt);
+  Head head{.changes = ChangeSet()};
+  Queries queries;
+  for (const PendingCommit* append : appends) {
+    for (const auto& [id, changes] : append->tables) {
+      const auto [table, is_new] = head.tables.try_emplace(id);
+      if (!is_new) continue;
+      AskForStats(id, table->second, queries);
+      AskForVersions(id, table->second, queries);
+    }
+  }
+  head.latest = ReadLatestSnapshot(queries.RunAfter({SelectLatestSnapshot()}, session)[0]);
+  if (!last || last->latest != head.latest) {
+    turns_in_a_row_ = 0;
+    return head;
+  }
+  turns_in_a_row_ = std::min(turns_in_a_row_ + 1, kTurnsBeforeGuessing);
+  if (last->tables.size() < kMostTablesKept) head.tables.merge(last->tables);
   return head;
 }
 

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -34,5 +35,26 @@ struct Head {
 // move it, and then the next snapshot's id will be taken.
 Head ReadHead(Session& session, SnapshotId checked, const PendingCommit& pending,
               const DefinitionEdits& edits);
+
+// What this process's last append left as the head. While no other writer is about, the next one
+// builds on that, and takes one round trip. Only the holder of a write session may use it.
+class HeadMemory {
+ public:
+  using Appends = std::span<const PendingCommit* const>;
+
+  // If it gives a head, `session` will lose its race unless that is right.
+  std::optional<Head> Guess(Session& session, Appends appends);
+  // Like ReadHead(). An append does not care what others changed, so that is left empty.
+  Head Read(Session& session, Appends appends);
+  // The head once the commit has landed. After a guess or a read, nothing is remembered until then.
+  void Keep(Head head) { head_ = std::move(head); }
+
+ private:
+  // A wrong guess costs two round trips and a line in the server's log.
+  static constexpr int kTurnsBeforeGuessing = 8;
+
+  std::optional<Head> head_;
+  int turns_in_a_row_ = 0;  // Commits of ours that no other came between.
+};
 
 }  // namespace lochan

@@ -1,6 +1,7 @@
 #include "catalog/commit/rebase.h"
 
 #include <algorithm>
+#include <set>
 
 #include "core/conflicts.h"
 
@@ -9,6 +10,14 @@ namespace {
 
 bool MustCheckSearches(ObjectId table, const TableChanges& changes, const ChangeSet& theirs) {
   return !changes.searches.empty() && !table.IsProvisional() && theirs.MayHaveAddedRows(table);
+}
+
+FileChoice FilesTouchedBy(const TableChanges& changes) {
+  std::set<FileId> files;
+  for (const auto& [id, positions] : changes.deleted_positions) files.insert(id);
+  for (const auto& [id, file] : changes.merged) files.insert(id);
+  for (const auto& [id, file] : changes.rewritten) files.insert(id);
+  return {.ids = std::vector(files.begin(), files.end())};
 }
 
 }  // namespace
@@ -51,8 +60,9 @@ void Rebase::AdvanceTo(const Head& head) {
                       table->name));
     }
     if (changes.Compacts() && head.changes->MayHaveRemovedRows(id)) {
-      CheckCompacted(*table, changes, pending_.snapshot.id,
-                     *lake_.tables().Contents(id, head.latest, policy_.patience));
+      CheckCompacted(
+          *table, changes, pending_.snapshot.id,
+          *lake_.tables().Contents(*table, head.latest, policy_.patience, FilesTouchedBy(changes)));
     }
     if (MustCheckSearches(id, changes, *head.changes)) CheckSearches(*table, changes, head.latest);
     if (MustReplan(id, changes, *head.changes)) Plan(*table, changes, head.latest);
@@ -69,7 +79,8 @@ bool Rebase::MustReplan(ObjectId table, const TableChanges& changes,
 
 void Rebase::CheckSearches(const Table& table, const TableChanges& changes,
                            const Snapshot& latest) {
-  const auto contents = lake_.tables().Contents(table.id, latest, policy_.patience);
+  const auto contents =
+      lake_.tables().Contents(table, latest, policy_.patience, {.from = checked_.next_file_id});
   const Predicate search = Predicate::Any(changes.searches);
   FileEntries files = FilesWithRowsAfter(*contents, checked_.id);
   lake_.tables().Prune(table, search, files, policy_.patience);
@@ -78,9 +89,10 @@ void Rebase::CheckSearches(const Table& table, const TableChanges& changes,
 
 void Rebase::Plan(const Table& table, const TableChanges& changes, const Snapshot& latest) {
   Discard(table.id);
-  const auto committed = table.id.IsProvisional()
-                             ? std::make_shared<const TableContents>()
-                             : lake_.tables().Contents(table.id, latest, policy_.patience);
+  const auto committed =
+      table.id.IsProvisional()
+          ? std::make_shared<const TableContents>()
+          : lake_.tables().Contents(table, latest, policy_.patience, FilesTouchedBy(changes));
   CheckInlinedDeletes(table, changes, pending_.snapshot.id, *committed);
   const TableContents contents = Overlay(*committed, changes);
   PlanDeletes({table, changes, contents, latest.id.Next(), latest.id == pending_.snapshot.id,

@@ -2,8 +2,9 @@
 
 #include <map>
 
-#include "catalog/commit/commit.h"
 #include "catalog/commit/head.h"
+#include "catalog/commit/request.h"
+#include "catalog/lake.h"
 
 namespace lochan {
 

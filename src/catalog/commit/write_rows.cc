@@ -38,13 +38,12 @@ class RowsWriter {
     }
     if (commit_.starts_version && commit_.before != nullptr)
       stats_.ForgetOutgrownBounds(*commit_.before);
-    stats_.Write(id_, draft_);
   }
 
  private:
   // Gives the catalog table for rows of the present shape, making it if it is due.
   std::optional<std::string> ProvideInlinedTable() {
-    const TableHead& head = commit_.head;
+    TableHead& head = commit_.head;
     if (!commit_.starts_version && head.inlined_table && head.inlined_version >= head.version)
       return head.inlined_table;
     // Other writers take the newest table to have the present shape, so a new shape needs one.
@@ -57,8 +56,11 @@ class RowsWriter {
       if (!head.version) draft_.Insert("@ducklake_schema_versions", {{draft_.id(), version, id_}});
     }
     std::string name = InlinedDataTableName(id_, version);
-    draft_.Add(CreateInlinedDataTable(place_.backend, name, commit_.table.columns));
+    for (Statement& statement : CreateInlinedDataTable(place_.backend, name, commit_.table.columns))
+      draft_.Add(std::move(statement));
     draft_.Insert("@ducklake_inlined_data_tables", {{id_, name, version}});
+    head.version = head.inlined_version = version;
+    head.inlined_table = name;
     return name;
   }
 
@@ -234,7 +236,9 @@ class RowsWriter {
       for (const InlinedRow& row : batch->rows) {
         const int64_t row_id =
             row.row_id >= kFirstProvisionalId ? stats_.TakeRowIds(1) : row.row_id;
-        Cells& cells = rows.emplace_back(Cells{row_id, draft_.id(), {}});
+        Cells& cells = rows.emplace_back();
+        cells.reserve(row.values.size() + 3);
+        cells.insert(cells.end(), {row_id, draft_.id(), {}});
         cells.insert(cells.end(), row.values.begin(), row.values.end());
       }
     }
@@ -251,7 +255,7 @@ class RowsWriter {
   const CommitPlace& place_;
   Draft& draft_;
   ObjectId id_;
-  StatsWriter stats_;
+  StatsEditor stats_;
 };
 
 }  // namespace

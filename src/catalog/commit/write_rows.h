@@ -14,7 +14,7 @@ struct TableCommit {
   const Table& table;  // As the transaction leaves it.
   const TableChanges& changes;
   const DeletePlan& deletes;
-  const TableHead& head;
+  TableHead& head;
   bool starts_version = false;
   bool inlining_is_on = false;
   const Table* before = nullptr;  // Unless it is new.
@@ -26,7 +26,8 @@ struct CommitPlace {
   SnapshotId read_at;  // The transaction's snapshot.
 };
 
-// Writes the table's new files, inlined rows, deletions and statistics.
+// Writes the table's new files, inlined rows and deletions, and brings its head up to date. The
+// statistics in that are left for the caller to write.
 void WriteRows(const TableCommit& commit, const CommitPlace& place, Draft& draft);
 
 // Whether the transaction wrote the file and then deleted all of it, so that it is never recorded.

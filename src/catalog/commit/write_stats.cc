@@ -4,66 +4,59 @@
 
 namespace lochan {
 
-int64_t StatsWriter::TakeRowIds(int64_t count) {
-  changed_ = true;
-  return std::exchange(after_.next_row_id, after_.next_row_id + count);
+int64_t StatsEditor::TakeRowIds(int64_t count) {
+  TableStats& stats = Provide();
+  return std::exchange(stats.next_row_id, stats.next_row_id + count);
 }
 
-void StatsWriter::AddRows(int64_t count, const StatsByField& stats) {
+void StatsEditor::AddRows(int64_t count, const StatsByField& added) {
+  TableStats& stats = Provide();
+  const ColumnStats unknown;
   ForEachField(table_.columns, [&](const Column& field, const Column*) {
     if (field.type.IsNested()) return;
-    const auto added = stats.find(field.id);
+    const auto own = added.find(field.id);
     std::optional<TableColumnStats> before;
-    if (auto known = after_.columns.extract(field.id)) before = std::move(known.mapped());
+    if (auto known = stats.columns.extract(field.id)) before = std::move(known.mapped());
     // Without a row, older values may be anything.
-    if (!before && after_.record_count > 0) return;
-    if (auto widened =
-            Widen(field.type, before, added == stats.end() ? ColumnStats() : added->second)) {
-      after_.columns.emplace(field.id, *std::move(widened));
-    }
+    if (!before && stats.record_count > 0) return;
+    if (auto widened = Widen(field.type, before, own == added.end() ? unknown : own->second))
+      stats.columns.emplace(field.id, *std::move(widened));
   });
-  after_.record_count += count;
-  changed_ = true;
+  stats.record_count += count;
 }
 
-void StatsWriter::ForgetOutgrownBounds(const Table& before) {
+void StatsEditor::ForgetOutgrownBounds(const Table& before) {
+  if (!stats_) return;
   for (FieldId field : FieldsWithOutgrownBounds(before.columns, table_.columns))
-    changed_ |= after_.columns.erase(field) > 0;
+    stats_->columns.erase(field);
 }
 
-void StatsWriter::AddBytes(int64_t bytes) {
-  after_.size_bytes += bytes;
-  changed_ = true;
-}
-
-void StatsWriter::Write(ObjectId id, Draft& draft) const {
-  if (!changed_) return;
-  if (before_) {
+void WriteStats(ObjectId id, const std::optional<TableStats>& before, const TableStats& after,
+                Draft& draft) {
+  if (before == after) return;
+  if (before) {
     draft.Add(
         "UPDATE @ducklake_table_stats SET record_count = ?, next_row_id = ?, file_size_bytes = ? "
         "WHERE table_id = ?",
-        {after_.record_count, after_.next_row_id, after_.size_bytes, id});
-  } else {
-    draft.Insert("@ducklake_table_stats",
-                 {{id, after_.record_count, after_.next_row_id, after_.size_bytes}});
-  }
-  if (before_) {
-    for (const auto& [field, stats] : before_->columns) {
-      if (after_.columns.contains(field)) continue;
+        {after.record_count, after.next_row_id, after.size_bytes, id});
+    for (const auto& [field, stats] : before->columns) {
+      if (after.columns.contains(field)) continue;
       draft.Add("DELETE FROM @ducklake_table_column_stats WHERE table_id = ? AND column_id = ?",
                 {id, field});
     }
+  } else {
+    draft.Insert("@ducklake_table_stats",
+                 {{id, after.record_count, after.next_row_id, after.size_bytes}});
   }
   Rows inserts;
-  for (const auto& [field, stats] : after_.columns) {
-    if (!before_ || !before_->columns.contains(field)) {
+  for (const auto& [field, stats] : after.columns) {
+    if (!before || !before->columns.contains(field)) {
       inserts.push_back(
           {id, field, stats.contains_null, stats.contains_nan, stats.min, stats.max, stats.extra});
-    } else if (before_->columns.at(field) != stats) {
+    } else if (before->columns.at(field) != stats) {
       draft.Add(
-          "UPDATE @ducklake_table_column_stats SET contains_null = ?, contains_nan = ?, min_value "
-          "= ?, "
-          "max_value = ?, extra_stats = ? WHERE table_id = ? AND column_id = ?",
+          "UPDATE @ducklake_table_column_stats SET contains_null = ?, contains_nan = ?, "
+          "min_value = ?, max_value = ?, extra_stats = ? WHERE table_id = ? AND column_id = ?",
           {stats.contains_null, stats.contains_nan, stats.min, stats.max, stats.extra, id, field});
     }
   }

@@ -44,6 +44,33 @@ class PostgresBackend final : public Backend {
              {address_.schema}}};
   }
 
+  Statements BeginWriteAfter(const Snapshot& latest) const override {
+    // Plain SQL has no other way to fail on purpose than a division by zero.
+    return {{"BEGIN ISOLATION LEVEL READ COMMITTED"},
+            {"SELECT 1 / CAST(pg_try_advisory_xact_lock(hashtext('lochan'), hashtext(?)) AS "
+             "INTEGER) AS lochan_is_alone",
+             {address_.schema}},
+            {"SELECT 1 / CAST(snapshot_id = ? AND snapshot_time = ? AS INTEGER) AS "
+             "lochan_is_up_to_date FROM (SELECT * FROM @ducklake_snapshot ORDER BY snapshot_id "
+             "DESC LIMIT 1) latest",
+             {latest.id, FormatInstant(latest.time)}}};
+  }
+
+  // The loser's row is stored before its key is refused, and is then a dead row that nobody
+  // deleted. Rows hold only the low 32 bits of their transaction's id.
+  std::optional<Statement> SelectSignsOfLosers(SnapshotId first, SnapshotId last) const override {
+    return Statement{
+        "SELECT pg_stat_get_dead_tuples(relation) - pg_stat_get_tuples_deleted(relation), "
+        "EXISTS (SELECT 1 FROM generate_series(greatest(oldest, newest - 1000), newest) AS xid "
+        "WHERE txid_status(xid) = 'aborted') "
+        "FROM (SELECT min(tableoid) AS relation, min(xid) AS oldest, max(xid) AS newest FROM ("
+        "SELECT s.tableoid, horizon - ((horizon - CAST(CAST(s.xmin AS TEXT) AS BIGINT)) & "
+        "4294967295) AS xid "
+        "FROM @ducklake_snapshot s, txid_snapshot_xmax(txid_current_snapshot()) AS horizon "
+        "WHERE snapshot_id BETWEEN ? AND ?) stored) span",
+        {first, last}};
+  }
+
   Statement FindTable(std::string name) const override {
     return {
         "SELECT 1 FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n "

@@ -36,8 +36,8 @@ std::string FirstLine(const char* message) {
 
 Cell ReadPostgresCell(const PGresult* result, int row, int column) {
   if (PQgetisnull(result, row, column) != 0) return {};
-  std::string text(PQgetvalue(result, row, column),
-                   static_cast<size_t>(PQgetlength(result, row, column)));
+  const std::string_view text(PQgetvalue(result, row, column),
+                              static_cast<size_t>(PQgetlength(result, row, column)));
   switch (PQftype(result, column)) {
     case kBoolOid:
       return text == "t";
@@ -46,17 +46,22 @@ Cell ReadPostgresCell(const PGresult* result, int row, int column) {
     case kInt8Oid:
       return ParseInteger(text);
     case kByteaOid: {
+      if (text.starts_with("\\x")) {
+        if (auto bytes = FromHex(text.substr(2))) return Cell::Blob{*std::move(bytes)};
+      }
       size_t size = 0;
-      const LibpqOwned<unsigned char> bytes(
-          PQunescapeBytea(reinterpret_cast<const unsigned char*>(text.c_str()), &size));
+      const LibpqOwned<unsigned char> bytes(PQunescapeBytea(
+          reinterpret_cast<const unsigned char*>(PQgetvalue(result, row, column)), &size));
       if (!bytes) throw std::bad_alloc();
       return Cell::Blob{std::string(reinterpret_cast<const char*>(bytes.get()), size)};
     }
-    case kIntervalOid:  // DuckDB does not read the plus signs of "-2 days +00:00:03".
-      std::erase(text, '+');
-      return text;
+    case kIntervalOid: {  // DuckDB does not read the plus signs of "-2 days +00:00:03".
+      std::string interval(text);
+      std::erase(interval, '+');
+      return interval;
+    }
     default:
-      return text;
+      return std::string(text);
   }
 }
 
@@ -77,6 +82,9 @@ Rows ReadPostgresRows(const PGresult* result) {
 struct BoundParameters {
   explicit BoundParameters(const Cells& cells) {
     numbers.reserve(cells.size());
+    values.reserve(cells.size());
+    lengths.reserve(cells.size());
+    formats.reserve(cells.size());
     for (const Cell& cell : cells) {
       const std::string* bytes = cell.integer() != nullptr
                                      ? &numbers.emplace_back(std::to_string(*cell.integer()))
@@ -122,17 +130,17 @@ class PostgresConnection final : public Driver {
   std::vector<Rows> Run(std::span<const Statement> statements, const Patience& patience) override {
     in_step_ = false;
     std::vector<Reply> replies;
-    if (prepared_.size() >= kMostPrepared) {
-      prepared_.clear();
-      Require(PQsendQueryParams(connection_.get(), "DEALLOCATE ALL", 0, nullptr, nullptr, nullptr,
-                                nullptr, 0));
-      replies.emplace_back();
-    }
+    const bool tidies = SendTidying();
     for (const Statement& statement : statements) Send(statement, replies);
     Require(PQpipelineSync(connection_.get()));
 
     const std::string what = "the catalog " + description_;
     Wait wait(patience, what);
+    if (tidies) {
+      Receive(wait);
+      Receive(wait);
+      Require(PQresultStatus(Receive(wait).get()) == PGRES_PIPELINE_SYNC ? 1 : 0);
+    }
     std::vector<Rows> results;
     LibpqOwned<PGresult> failure;
     for (const Reply& reply : replies) {
@@ -165,6 +173,7 @@ class PostgresConnection final : public Driver {
 
  private:
   static constexpr size_t kMostPrepared = 512;
+  static constexpr int kRunsPerPlan = 2000;
   static constexpr std::chrono::seconds kConnectTimeout{10};
 
   struct Reply {
@@ -206,6 +215,21 @@ class PostgresConnection final : public Driver {
     };
     if (reported("DateStyle").starts_with("ISO") && reported("IntervalStyle") == "postgres") return;
     Run(Statements{{"SET DateStyle = 'ISO'"}, {"SET IntervalStyle = 'postgres'"}}, patience);
+  }
+
+  // Sends at most one statement, between transactions, and says whether it did.
+  bool SendTidying() {
+    ++runs_since_planning_;
+    if (PQtransactionStatus(connection_.get()) != PQTRANS_IDLE) return false;
+    const bool is_full = prepared_.size() >= kMostPrepared;
+    // A plan made for a tiny table scans all of it, and would last until the next ANALYZE.
+    if (!is_full && runs_since_planning_ < kRunsPerPlan) return false;
+    runs_since_planning_ = 0;
+    if (is_full) prepared_.clear();
+    Require(PQsendQueryParams(connection_.get(), is_full ? "DEALLOCATE ALL" : "DISCARD PLANS", 0,
+                              nullptr, nullptr, nullptr, nullptr, 0));
+    Require(PQsendPipelineSync(connection_.get()));
+    return true;
   }
 
   void Send(const Statement& statement, std::vector<Reply>& replies) {
@@ -264,7 +288,9 @@ class PostgresConnection final : public Driver {
     Fault fault = Fault::kOther;
     ErrorKind kind = ErrorKind::kUnavailable;
     std::string_view remedy = "See the server's log";
-    if (state == "23505" || state == "40001" || state == "40P01" || state == "42P07") {
+    // The last is the division by zero of Backend::BeginWriteAfter().
+    if (state == "23505" || state == "40001" || state == "40P01" || state == "42P07" ||
+        state == "22012") {
       fault = Fault::kLostRace;
       remedy = "Try again";
     } else if (state == "42P01" || state == "42703") {
@@ -287,6 +313,7 @@ class PostgresConnection final : public Driver {
   LibpqOwned<PGconn> connection_;
   std::unordered_map<std::string, std::string> prepared_;  // From SQL to the statement's name.
   int64_t statements_named_ = 0;
+  int runs_since_planning_ = 0;
   bool in_step_ = true;  // Every reply has been read.
 };
 

@@ -6,18 +6,12 @@
 #include "catalog/read/files.h"
 #include "catalog/read/inlined.h"
 #include "catalog/read/snapshots.h"
-#include "catalog/read/visibility.h"
 
 namespace lochan {
 namespace {
 
-using SharedContents = std::shared_ptr<const TableContents>;
-
-Statement SelectDataFiles(ObjectId table, SnapshotId snapshot, FileId from) {
-  return SelectVisible(kDataFileColumns, "@ducklake_data_file", snapshot,
-                       "AND table_id = ? AND data_file_id >= ? ORDER BY data_file_id",
-                       {table, from});
-}
+// Past this, reading what each snapshot changed costs more than reading the table again.
+constexpr int64_t kMostSnapshotsToFollow = 20'000;
 
 // Keeps the number of batches logarithmic in the rows, so that each row is copied only so often.
 void AppendBatch(std::vector<std::shared_ptr<const InlinedRows>>& batches,
@@ -32,80 +26,79 @@ void AppendBatch(std::vector<std::shared_ptr<const InlinedRows>>& batches,
   batches.push_back(std::move(batch));
 }
 
-// Reads what a table gained after `earlier`, or all of it, and adds that to `contents`.
-void ReadRowsInto(TableContents& contents, Session& session, ObjectId table, SnapshotId snapshot,
-                  const Snapshot* earlier, const std::vector<InlinedTable>& inlined,
-                  bool has_inlined_deletions) {
-  const FileId from = earlier != nullptr ? earlier->next_file_id : FileId{};
-  Statements statements = {SelectDataFiles(table, snapshot, from),
-                           SelectVisible(kDeleteFileColumns, "@ducklake_delete_file", snapshot,
-                                         "AND table_id = ? AND data_file_id >= ?", {table, from})};
-  statements.push_back(SelectPartitionValues(table, from));
-  statements.push_back(SelectMappings(table));
+// Reads what a table gained after `earlier`, or all of it, and adds that to the outline.
+void ReadRowsInto(TableOutline& outline, Session& session, const Snapshot* earlier,
+                  const std::vector<InlinedTable>& inlined, bool has_inlined_deletions) {
+  const SnapshotId snapshot = outline.snapshot.id;
+  const FileId from = earlier != nullptr ? earlier->next_file_id : outline.listed_from();
+  Statements statements;
+  SelectFileEntries(outline.table, snapshot, FilesBetween(from, {INT64_MAX}), statements);
+  statements.push_back(SelectMappings(outline.table));
   SelectInlinedRows(
-      table, inlined,
+      outline.table, inlined,
       {earlier != nullptr ? std::optional(earlier->id) : std::nullopt, snapshot, false},
       statements);
-  if (has_inlined_deletions) statements.push_back(SelectInlinedDeletions(table, snapshot));
+  if (has_inlined_deletions) statements.push_back(SelectInlinedDeletions(outline.table, snapshot));
   std::vector<Rows> results = session.Finish(std::move(statements));
 
-  auto delete_files = ReadDeleteFiles(results[1]);
+  TableContents contents = earlier != nullptr ? *outline.listed : TableContents();
   auto deletions = ReadInlinedDeletions(has_inlined_deletions ? results.back() : Rows());
-  auto partitions = ReadPartitionValues(results[2]);
-  for (DataFile& file : ReadDataFiles(results[0], results[3])) {
-    if (auto found = partitions.extract(file.id)) file.partition_values = std::move(found.mapped());
-    FileEntry entry{std::move(file), std::nullopt, {}};
-    if (auto found = delete_files.extract(entry.data.id)) {
-      if (found.mapped().size() > 1) {
-        throw Error(
-            ErrorKind::kCorrupt,
-            "The catalog is damaged: \"{}\" has several delete files at snapshot {}. Restore "
-            "the catalog from a backup",
-            entry.data.path.text, snapshot.value);
-      }
-      entry.delete_file = std::move(found.mapped()[0]);
-    }
-    if (auto found = deletions.extract(entry.data.id))
-      entry.inlined_deletions = std::move(found.mapped());
-    contents.files.push_back(std::make_shared<const FileEntry>(std::move(entry)));
-  }
-  for (auto& batch : ReadInlinedRows(inlined, snapshot, std::span(results).subspan(4))) {
+  ReadFileEntries(results, snapshot, ReadMappings(results[kFileStatements]), deletions,
+                  contents.files);
+  for (auto& batch :
+       ReadInlinedRows(inlined, snapshot, std::span(results).subspan(kFileStatements + 1))) {
     AppendBatch(contents.inlined, std::move(batch));
   }
+  outline.listed = std::make_shared<const TableContents>(std::move(contents));
+  if (earlier != nullptr || !outline.unlisted) return;
+  deletions.erase(deletions.lower_bound(from), deletions.end());
+  outline.unlisted->inlined_deletions = std::move(deletions);
 }
 
-SharedContents LoadContentsOnce(ConnectionPool& pool, ObjectId table, const Snapshot& snapshot,
-                                const ContentsAt* earlier, const Patience& patience) {
-  Session session(pool, Session::Mode::kRead, patience);
-  Statements statements = {
-      {"SELECT 1 FROM @ducklake_snapshot WHERE snapshot_id = ?", {snapshot.id}},
-      SelectInlinedTables(table),
-      pool.backend().FindTable(InlinedDeleteTableName(table))};
-  if (earlier != nullptr) {
-    statements.push_back(SelectLatestSnapshot());
-    statements.push_back(SelectChangesAfter(earlier->snapshot.id));
-  }
-  const std::vector<Rows> results = session.Run(std::move(statements));
-  if (results[0].empty()) {
-    throw Error(ErrorKind::kNotFound,
-                "Snapshot {} was expired while it was being read. Start again from a newer one",
-                snapshot.id.value);
-  }
-  const auto inlined = ReadInlinedTables(results[1]);
+// The snapshot after which changes would make `earlier` differ from what is asked for. Changes
+// after the one that is asked for count too, since they may have rewritten its past.
+std::optional<SnapshotId> FollowedThrough(const TableOutline* earlier,
+                                          const OutlineRequest& request) {
+  if (earlier == nullptr || earlier->listed_from() != request.unlisted.end) return std::nullopt;
+  if (earlier->snapshot == request.snapshot) return earlier->checked_through;
+  const int64_t distance = request.snapshot.id.value - earlier->snapshot.id.value;
+  // The files that it has gained since must all be listed.
+  if (distance <= 0 || distance > kMostSnapshotsToFollow ||
+      earlier->snapshot.next_file_id < request.unlisted.end)
+    return std::nullopt;
+  return earlier->snapshot.id;
+}
 
-  // Changes after `snapshot` count too, since they may have rewritten its past.
-  const auto changes = earlier != nullptr ? ReadChanges(results[4], earlier->snapshot.id,
-                                                        ReadLatestSnapshot(results[3]).id)
-                                          : std::nullopt;
-  TableContents contents;
+TableOutline LoadOutlineOnce(ConnectionPool& pool, const OutlineRequest& request,
+                             const TableOutline* earlier, const Patience& patience) {
+  const ObjectId table = request.table;
+  const auto followed = FollowedThrough(earlier, request);
+  Session session(pool, Session::Mode::kRead, patience);
+  Statements statements = {SelectSnapshotId(request.snapshot.id), SelectInlinedTables(table),
+                           pool.backend().FindTable(InlinedDeleteTableName(table)),
+                           SelectLatestSnapshot()};
+  if (followed) statements.push_back(SelectChangesAfter(*followed));
+  const std::vector<Rows> results = session.Run(std::move(statements));
+  RequireUnexpired(results[0], request.snapshot.id);
+  const auto inlined = ReadInlinedTables(results[1]);
+  TableOutline outline{table, request.snapshot, ReadLatestSnapshot(results[3]).id};
+
+  const auto changes =
+      followed ? ReadChanges(results[4], *followed, outline.checked_through) : std::nullopt;
   if (changes && !changes->MayHaveRemovedRows(table)) {
-    if (!changes->MayHaveAddedRows(table)) return earlier->contents;
-    contents = *earlier->contents;
-    ReadRowsInto(contents, session, table, snapshot.id, &earlier->snapshot, inlined, false);
-  } else {
-    ReadRowsInto(contents, session, table, snapshot.id, nullptr, inlined, !results[2].empty());
+    outline.listed = earlier->listed;
+    outline.unlisted = earlier->unlisted;
+    if (earlier->snapshot != request.snapshot && changes->MayHaveAddedRows(table))
+      ReadRowsInto(outline, session, &earlier->snapshot, inlined, false);
+    return outline;
   }
-  return std::make_shared<const TableContents>(std::move(contents));
+  if (request.unlisted.end != FileId()) {
+    outline.unlisted = std::make_shared<UnlistedFiles>();
+    outline.unlisted->summaries = request.summaries;
+    outline.unlisted->span = request.unlisted;
+  }
+  ReadRowsInto(outline, session, nullptr, inlined, !results[2].empty());
+  return outline;
 }
 
 InlinedHistory LoadInlinedHistoryOnce(ConnectionPool& pool, ObjectId table, SnapshotId snapshot,
@@ -142,7 +135,7 @@ InlinedHistory LoadInlinedHistoryOnce(ConnectionPool& pool, ObjectId table, Snap
   if (!has_deletions) return history;
   auto delete_files = ReadDeleteFiles(results[first + 1]);
   auto deletions = ReadInlinedDeletions(results[first + 2]);
-  for (DataFile& file : ReadDataFiles(results[first], results[first + 3])) {
+  for (DataFile& file : ReadDataFiles(results[first], ReadMappings(results[first + 3]))) {
     const FileId id = file.id;
     if (!deletions.contains(id)) continue;
     history.files.push_back(
@@ -153,10 +146,9 @@ InlinedHistory LoadInlinedHistoryOnce(ConnectionPool& pool, ObjectId table, Snap
 
 }  // namespace
 
-SharedContents LoadContents(ConnectionPool& pool, ObjectId table, const Snapshot& snapshot,
-                            const ContentsAt* earlier, const Patience& patience) {
-  return RetryIfTableVanishes(
-      [&] { return LoadContentsOnce(pool, table, snapshot, earlier, patience); });
+TableOutline LoadOutline(ConnectionPool& pool, const OutlineRequest& request,
+                         const TableOutline* earlier, const Patience& patience) {
+  return RetryIfTableVanishes([&] { return LoadOutlineOnce(pool, request, earlier, patience); });
 }
 
 InlinedHistory LoadInlinedHistory(ConnectionPool& pool, ObjectId table, SnapshotId snapshot,

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "catalog/read/outline.h"
 #include "catalog/session.h"
 #include "core/contents.h"
 #include "core/snapshot.h"
@@ -12,17 +13,17 @@
 // since a flush moves rows from the one to the other at every past snapshot.
 namespace lochan {
 
-struct ContentsAt {
+struct OutlineRequest {
+  ObjectId table;
   Snapshot snapshot;
-  std::shared_ptr<const TableContents> contents;
+  std::shared_ptr<FileSummaries> summaries;
+  FileGroup unlisted;  // The files to leave out, which those summaries cover.
 };
 
 // Takes two round trips. With `earlier`, it reads only what is new if the table has merely grown
 // since, and takes one if it has not changed. A snapshot that has been expired is kNotFound.
-std::shared_ptr<const TableContents> LoadContents(ConnectionPool& pool, ObjectId table,
-                                                  const Snapshot& snapshot,
-                                                  const ContentsAt* earlier,
-                                                  const Patience& patience);
+TableOutline LoadOutline(ConnectionPool& pool, const OutlineRequest& request,
+                         const TableOutline* earlier, const Patience& patience);
 
 // All that a flush moves out of the catalog, with its history up to one snapshot.
 struct InlinedHistory {

@@ -36,7 +36,7 @@ TableHistory LoadHistory(ConnectionPool& pool, ObjectId table, SnapshotId first,
     TableHistory history{{}, ReadInlinedRows(tables, last, std::span(results).subspan(3))};
     auto delete_files = ReadDeleteFiles(results[1]);
     auto deletions = ReadInlinedDeletions(has_deletions ? results.back() : Rows());
-    for (DataFile& file : ReadDataFiles(results[0], results[2])) {
+    for (DataFile& file : ReadDataFiles(results[0], ReadMappings(results[2]))) {
       const FileId id = file.id;
       history.files.push_back(
           {std::move(file), std::move(delete_files[id]), std::move(deletions[id])});

@@ -25,6 +25,32 @@ Statement SelectLastSnapshot(std::string_view where, Cells parameters) {
           std::move(parameters)};
 }
 
+// Snapshots this far apart are taken to be in the order of their times.
+constexpr int64_t kNeighbours = 256;
+
+// Ids around the place where the snapshots pass `time`, with room for disorder on each side.
+std::pair<SnapshotId, SnapshotId> Locate(Session& session, Instant time, SnapshotId latest) {
+  constexpr int64_t kWays = 16;
+  int64_t low = 0;
+  int64_t high = latest.value;
+  while (high - low > kNeighbours) {
+    const int64_t step = (high - low) / kWays;
+    Statements probes;
+    for (int64_t way = 1; way < kWays; ++way) {
+      probes.push_back(
+          {"SELECT snapshot_time FROM @ducklake_snapshot WHERE snapshot_id >= ? ORDER BY "
+           "snapshot_id LIMIT 1",
+           {low + (way * step)}});
+    }
+    const std::vector<Rows> times = session.Run(std::move(probes));
+    int64_t way = kWays - 1;
+    while (way > 0 && RowReader(times[way - 1].at(0), "ducklake_snapshot").Time() > time) --way;
+    low += way * step;
+    if (way < kWays - 1) high = low + step;
+  }
+  return {{low - kNeighbours}, {high + kNeighbours}};
+}
+
 }  // namespace
 
 Statement SelectLatestSnapshot() { return SelectLastSnapshot("", {}); }
@@ -33,6 +59,17 @@ Snapshot ReadLatestSnapshot(const Rows& rows) {
   if (const auto snapshot = FirstSnapshot(rows)) return *snapshot;
   throw Error(ErrorKind::kCorrupt,
               "The catalog is damaged: it has no snapshot. Restore it from a backup");
+}
+
+Statement SelectSnapshotId(SnapshotId snapshot) {
+  return {"SELECT 1 FROM @ducklake_snapshot WHERE snapshot_id = ?", {snapshot}};
+}
+
+void RequireUnexpired(const Rows& rows, SnapshotId snapshot) {
+  if (!rows.empty()) return;
+  throw Error(ErrorKind::kNotFound,
+              "Snapshot {} was expired while it was being read. Start again from a newer one",
+              snapshot.value);
 }
 
 Statement SelectOptions() {
@@ -54,8 +91,11 @@ Options ReadOptions(const Rows& rows) {
 }
 
 Statement SelectChangesAfter(SnapshotId snapshot) {
-  return {"SELECT snapshot_id, changes_made FROM @ducklake_snapshot_changes WHERE snapshot_id > ?",
-          {snapshot}};
+  // With a bound on each side, a planner expects few rows, and takes the key.
+  return {
+      "SELECT snapshot_id, changes_made FROM @ducklake_snapshot_changes WHERE snapshot_id > ? AND "
+      "snapshot_id < ?",
+      {snapshot, INT64_MAX}};
 }
 
 std::optional<ChangeSet> ReadChanges(const Rows& rows, SnapshotId after, SnapshotId through) {
@@ -76,8 +116,11 @@ std::optional<Snapshot> FindSnapshot(Session& session, SnapshotId id) {
 }
 
 std::optional<Snapshot> FindSnapshot(Session& session, Instant time) {
-  const std::string where = "WHERE " + session.backend().NoLaterThan("snapshot_time");
-  return FirstSnapshot(session.Finish({SelectLastSnapshot(where, {FormatInstant(time)})})[0]);
+  const SnapshotId latest = ReadLatestSnapshot(session.Run({SelectLatestSnapshot()})[0]).id;
+  const SnapshotId last = Locate(session, time, latest).second;
+  const std::string where =
+      "WHERE snapshot_id <= ? AND " + session.backend().NoLaterThan("snapshot_time");
+  return FirstSnapshot(session.Finish({SelectLastSnapshot(where, {last, FormatInstant(time)})})[0]);
 }
 
 std::vector<SnapshotRecord> ListSnapshots(Session& session, SnapshotId first, SnapshotId last,
@@ -116,16 +159,17 @@ void ForEachSnapshot(ConnectionPool& pool, SnapshotId first, SnapshotId last,
 }
 
 SnapshotId FirstSnapshotSince(ConnectionPool& pool, Instant time, const Patience& patience) {
-  const std::string earlier = pool.backend().NoLaterThan("snapshot_time");
+  const Instant before = time - std::chrono::microseconds(1);
+  Session session(pool, Session::Mode::kRead, patience);
+  const SnapshotId latest = ReadLatestSnapshot(session.Run({SelectLatestSnapshot()})[0]).id;
+  const SnapshotId first = Locate(session, before, latest).first;
   const auto results =
-      Session(pool, Session::Mode::kRead, patience)
-          .Finish({{std::format("SELECT min(snapshot_id) FROM @ducklake_snapshot WHERE NOT ({})",
-                                earlier),
-                    {FormatInstant(time - std::chrono::microseconds(1))}},
-                   SelectLatestSnapshot()});
-  return RowReader(results[0].at(0), "ducklake_snapshot")
-      .Maybe<SnapshotId>()
-      .value_or(ReadLatestSnapshot(results[1]).id.Next());
+      session.Finish({{std::format("SELECT snapshot_id FROM @ducklake_snapshot WHERE snapshot_id "
+                                   ">= ? AND NOT ({}) ORDER BY snapshot_id LIMIT 1",
+                                   pool.backend().NoLaterThan("snapshot_time")),
+                       {first, FormatInstant(before)}}});
+  return results[0].empty() ? latest.Next()
+                            : RowReader(results[0][0], "ducklake_snapshot").Get<SnapshotId>();
 }
 
 }  // namespace lochan

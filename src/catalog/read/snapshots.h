@@ -16,6 +16,10 @@ namespace lochan {
 Statement SelectLatestSnapshot();
 Snapshot ReadLatestSnapshot(const Rows& rows);
 
+Statement SelectSnapshotId(SnapshotId snapshot);
+// Throws kNotFound unless that gave a row.
+void RequireUnexpired(const Rows& rows, SnapshotId snapshot);
+
 Statement SelectOptions();
 Options ReadOptions(const Rows& rows);
 
@@ -25,7 +29,8 @@ std::optional<ChangeSet> ReadChanges(const Rows& rows, SnapshotId after, Snapsho
 
 // These end the session.
 std::optional<Snapshot> FindSnapshot(Session& session, SnapshotId id);
-// The last one that was made no later than `time`.
+// The last one that was made no later than `time`. This and FirstSnapshotSince() take times to rise
+// with ids, save among neighbours, and so need no index.
 std::optional<Snapshot> FindSnapshot(Session& session, Instant time);
 
 struct SnapshotRecord {

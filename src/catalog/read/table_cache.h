@@ -6,64 +6,87 @@
 #include <mutex>
 #include <vector>
 
-#include "catalog/read/contents.h"
+#include "catalog/read/outline.h"
 #include "catalog/session.h"
 #include "core/predicate.h"
 
 namespace lochan {
 
-// Each table's newest known contents, and the statistics of the columns that queries have filtered
+// Each table's newest known outline, and the statistics of the columns that queries have filtered
 // on. Past its budget it forgets the tables that were used least lately. Safe from any thread.
 class TableCache {
  public:
-  TableCache(ConnectionPool& pool, int64_t budget_bytes)
-      : pool_(pool), budget_bytes_(budget_bytes) {}
+  TableCache(ConnectionPool& pool, int64_t budget_bytes, SummaryPolicy summaries = {})
+      : pool_(pool), budget_bytes_(budget_bytes), summary_policy_(summaries) {}
 
-  std::shared_ptr<const TableContents> Contents(ObjectId table, const Snapshot& snapshot,
-                                                const Patience& patience);
+  TableOutline Outline(const Table& table, const Snapshot& snapshot, const Patience& patience);
 
-  // Upkeep rewrites the past, so what is known of an older snapshot must be checked again.
-  void NoteLatest(SnapshotId snapshot);
+  // These give nothing if upkeep has outdated the outline. The next Outline() gives a fresh one.
+  //
+  // What it lists, after the chosen ones of its unlisted files.
+  std::shared_ptr<const TableContents> Fill(const TableOutline& outline, const FileChoice& choice,
+                                            const Patience& patience);
+  std::optional<FileCensus> CensusOfUnlisted(const TableOutline& outline, const Patience& patience);
 
-  // What the statistics say of one leaf in each of the files.
-  std::vector<ValueRange> Ranges(const Table& table, FieldId field, const FileEntries& files,
-                                 const Patience& patience);
+  // Fills a fresh outline.
+  std::shared_ptr<const TableContents> Contents(const Table& table, const Snapshot& snapshot,
+                                                const Patience& patience,
+                                                const FileChoice& choice = {});
 
+  // The unlisted files that may meet `predicate`.
+  static FileChoice Choose(const Table& table, const TableOutline& outline,
+                           const Predicate& predicate, const Patience& patience);
   // Drops the files whose partition values or committed statistics rule `predicate` out, and keeps
   // the others in order.
   void Prune(const Table& table, const Predicate& predicate, FileEntries& files,
              const Patience& patience);
+  // What the statistics say of one leaf in each of the files.
+  std::vector<ValueRange> Ranges(const Table& table, FieldId field, const FileEntries& files,
+                                 const Patience& patience);
+
+  // Upkeep rewrites the past, so what is known of an older snapshot must be checked again.
+  void NoteLatest(const Snapshot& snapshot);
+  // Keeps the table's summaries in step with a commit that gave it so many files.
+  void NoteNewFiles(const Table& table, int64_t files, const Snapshot& commit,
+                    const Patience& patience) noexcept;
+  // Stores all the summaries that the table lacks, and gives the files that they cover.
+  FileGroup Summarize(const Table& table, const Patience& patience);
 
  private:
-  // A file's statistics never change, and ids only grow, so what is loaded stays true.
+  // Of the files with ids in [first, end). A file's statistics never change, and ids only grow, so
+  // what is loaded stays true.
   struct ColumnRanges {
     Type type;
-    FileId loaded_below;
+    FileId first;
+    FileId end;
     std::map<FileId, ValueRange> by_file;
-    bool is_nested = false;
   };
 
   struct Slot {
+    std::shared_ptr<FileSummaries> summaries;
     std::timed_mutex mutex;  // Guards `newest` and `columns`.
-    ContentsAt newest;
-    SnapshotId checked_through;
-    std::map<FieldId, ColumnRanges> columns;
+    TableOutline newest;
+    std::map<FieldId, ColumnRanges> columns;  // For the files that no summary covers.
     int64_t bytes = 0;
     int64_t last_use = 0;
   };
 
-  std::shared_ptr<Slot> SlotOf(ObjectId table);
-  void LoadRanges(Slot& slot, const Table& table, const std::set<FieldId>& fields, FileId below,
+  // The ranges of some columns in each of some files. It holds the slot's lock.
+  class RangesOfFiles;
+
+  std::shared_ptr<Slot> SlotOf(const Table& table);
+  void LoadRanges(Slot& slot, const std::vector<PruningColumn>& columns, FileId first, FileId end,
                   const Patience& patience);
   void Account(Slot& slot);
-  SnapshotId latest();
+  Snapshot latest();
 
   ConnectionPool& pool_;
   int64_t budget_bytes_;
+  SummaryPolicy summary_policy_;
   std::mutex mutex_;  // Guards the rest, and each slot's `bytes` and `last_use`.
   std::map<ObjectId, std::shared_ptr<Slot>> slots_;
   int64_t uses_ = 0;
-  SnapshotId latest_;
+  Snapshot latest_;
 };
 
 }  // namespace lochan

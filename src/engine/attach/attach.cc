@@ -33,10 +33,15 @@ NewLake DescribeNewLake(const AttachRequest& request, const std::string& catalog
 AttachedLake OpenLake(ClientContext& context, const AttachRequest& request, ChosenBackend& chosen) {
   const Patience patience = PatienceOf(context);
   const std::string catalog = chosen.backend->Describe();
+  SummaryPolicy summaries = SummaryPolicyOf(context);
+  summaries.may_store &= !request.read_only;
   const Lake::Request opening{
       [&] { return DescribeNewLake(request, catalog, chosen.default_data_path); },
-      request.data_path, request.override_data_path, request.migrate && !request.read_only,
-      MetadataLog(*context.db, request.alias)};
+      request.data_path,
+      request.override_data_path,
+      request.migrate && !request.read_only,
+      MetadataLog(*context.db, request.alias),
+      summaries};
   if (chosen.metadata_view) chosen.metadata_view->CheckName();
   auto lake =
       std::make_shared<Lake>(std::move(chosen.backend), SystemEnvironment(), opening, patience);

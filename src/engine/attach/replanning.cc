@@ -1,6 +1,7 @@
 #include "engine/attach/replanning.h"
 
 #include "engine/attach/lake_catalog.h"
+#include "engine/write/insert_values.h"
 
 namespace lochan::engine {
 namespace {
@@ -9,12 +10,15 @@ class Replanning final : public ClientContextState {
  public:
   RebindQueryInfo OnExecutePrepared(ClientContext& context, PreparedStatementCallbackInfo& info,
                                     RebindQueryInfo /*so_far*/) override {
+    if (info.parameters.parameters)
+      OfferParameters(info.prepared_statement, *info.parameters.parameters);
     return Decide(context, info.prepared_statement);
   }
 
   RebindQueryInfo OnRebindPreparedStatement(ClientContext& context,
                                             BindPreparedStatementCallbackInfo& info,
                                             RebindQueryInfo /*so_far*/) override {
+    if (info.parameters) OfferParameters(info.prepared_statement, *info.parameters);
     return Decide(context, info.prepared_statement);
   }
 

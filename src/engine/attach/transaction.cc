@@ -27,7 +27,8 @@ LakeTransaction::LakeTransaction(TransactionManager& owner, ClientContext& clien
     : Transaction(owner, client),
       client_(client),
       catalog_(catalog),
-      new_files_(*client.db, catalog.lake().environment()) {}
+      new_files_(*client.db, catalog.lake().environment()),
+      seen_(catalog.lake().tables()) {}
 
 LakeTransaction::~LakeTransaction() {
   catalog_.ReleaseClaims(*this);
@@ -90,47 +91,6 @@ std::shared_ptr<const Definitions> LakeTransaction::DefinitionsAt(
   if (!known)
     known = Guard([&] { return catalog_.lake().GetDefinitions(*at, PatienceOf(client_)); });
   return known;
-}
-
-std::shared_ptr<const TableContents> LakeTransaction::CommittedContents(
-    const Table& table, const std::optional<Snapshot>& at) {
-  const auto lock = Begin();
-  const Snapshot snapshot = at.value_or(pending_.snapshot);
-  auto& known = contents_[{table.id, snapshot.id}];
-  if (known) return known;
-  if (table.id.IsProvisional()) return known = std::make_shared<const TableContents>();
-  return known = Guard([&] {
-           return catalog_.lake().tables().Contents(table.id, snapshot, PatienceOf(client_));
-         });
-}
-
-FileEntries LakeTransaction::Prune(const TableState& state, const Predicate& predicate) {
-  FileEntries files = state.contents.files;
-  if (predicate.Fields().empty()) return files;
-  Guard(
-      [&] { catalog_.lake().tables().Prune(*state.table, predicate, files, PatienceOf(client_)); });
-  return files;
-}
-
-std::vector<ValueRange> LakeTransaction::Ranges(const Table& table, FieldId leaf,
-                                                const FileEntries& files) {
-  return Guard(
-      [&] { return catalog_.lake().tables().Ranges(table, leaf, files, PatienceOf(client_)); });
-}
-
-TableState LakeTransaction::Read(std::shared_ptr<const Table> table,
-                                 const std::optional<Snapshot>& at) {
-  if (at) {
-    const auto contents = CommittedContents(*table, at);
-    return {std::move(table), at->id, *contents, {}};
-  }
-  const auto lock = Begin();
-  const auto committed = CommittedContents(*table);
-  const auto changes = pending_.tables.find(table->id);
-  if (changes == pending_.tables.end())
-    return {std::move(table), pending_.snapshot.id, *committed, {}};
-  return {std::move(table), pending_.snapshot.id, Overlay(*committed, changes->second),
-          changes->second.deleted_positions};
 }
 
 std::optional<SchemaVersion> LakeTransaction::VersionForPlans() {

@@ -8,6 +8,7 @@
 
 #include "core/pending.h"
 #include "engine/attach/lake_catalog.h"
+#include "engine/attach/seen_tables.h"
 #include "engine/ddl/entries.h"
 #include "engine/files/parquet_output.h"
 #include "engine/scan/table_state.h"
@@ -39,8 +40,21 @@ class LakeTransaction final : public Transaction {
   std::optional<Snapshot> Resolve(optional_ptr<BoundAtClause> clause);
   Snapshot Resolve(const SnapshotChoice& choice);
   std::shared_ptr<const Definitions> DefinitionsAt(const std::optional<Snapshot>& at);
+  // Of a large table's older files, it lists only the chosen.
   TableState Read(std::shared_ptr<const Table> table,
-                  const std::optional<Snapshot>& at = std::nullopt);
+                  const std::optional<Snapshot>& at = std::nullopt, const FileChoice& choice = {});
+  // It lists at least the files that may meet `predicate`.
+  TableState ReadMatching(const std::shared_ptr<const Table>& table,
+                          const std::optional<Snapshot>& at, const Predicate& predicate);
+  // It may leave out files whose rows are all live, and counts those in `omitted`.
+  TableState ReadToCount(const std::shared_ptr<const Table>& table,
+                         const std::optional<Snapshot>& at);
+
+  int64_t EstimateRows(const std::shared_ptr<const Table>& table,
+                       const std::optional<Snapshot>& at);
+  // Rougher, but one round trip serves for all tables.
+  int64_t EstimateRowsForListing(const std::shared_ptr<const Table>& table,
+                                 const std::optional<Snapshot>& at);
   // The files that may hold a row that meets `predicate`.
   FileEntries Prune(const TableState& state, const Predicate& predicate);
   std::vector<ValueRange> Ranges(const Table& table, FieldId leaf, const FileEntries& files);
@@ -58,9 +72,11 @@ class LakeTransaction final : public Transaction {
   // Once the transaction has committed.
   void Expire(SnapshotId snapshot);
 
-  // The table's rows without the transaction's changes.
-  std::shared_ptr<const TableContents> CommittedContents(
-      const Table& table, const std::optional<Snapshot>& at = std::nullopt);
+  // A statement that changes rows has looked for them with `predicate`, in these files.
+  void NoteSearch(const Table& table, Predicate predicate, const FileEntries& files);
+
+  // The table without the transaction's changes.
+  TableOutline Outline(const Table& table, const std::optional<Snapshot>& at = std::nullopt);
   bool HasChanged(const Table& table);
   bool HasFlushed(const Table& table);
   // A snapshot must not both rewrite a table's files and change its rows, or the change feed could
@@ -77,6 +93,15 @@ class LakeTransaction final : public Transaction {
  private:
   // Takes the snapshot if that is still to do.
   std::unique_lock<std::recursive_mutex> Begin();
+  // Call these with the lock held.
+  SeenTables::Place PlaceOf(const Table& table, const std::optional<Snapshot>& at,
+                            const Patience& patience) const;
+  TableState WithChanges(std::shared_ptr<const Table> table, const std::optional<Snapshot>& at,
+                         const TableContents& committed) const;
+  // `choose` gives nothing if it finds the outline outdated.
+  using Choose = std::function<std::optional<FileChoice>(const TableOutline&, const Patience&)>;
+  TableState ReadChosen(std::shared_ptr<const Table> table, const std::optional<Snapshot>& at,
+                        const Choose& choose);
   void KeepCommittedFiles();
   const TableChanges* ChangesOf(const Table& table) const;
 
@@ -93,8 +118,8 @@ class LakeTransaction final : public Transaction {
   int64_t next_id_ = kFirstProvisionalId;
   std::map<SnapshotChoice, Snapshot> past_snapshots_;
   std::map<SchemaVersion, std::shared_ptr<const Definitions>> past_definitions_;
-  // So that every statement sees the same files, whatever upkeep does meanwhile.
-  std::map<std::pair<ObjectId, SnapshotId>, std::shared_ptr<const TableContents>> contents_;
+  SeenTables seen_;
+  std::optional<std::map<ObjectId, int64_t>> row_counts_;
   std::vector<SnapshotId> expiring_;
 };
 

@@ -156,8 +156,9 @@ class TableEditor {
   void RequireNoNulls(idx_t place) {
     TableFilterSet filters;
     filters.PushFilter(ColumnIndex(0), make_uniq<IsNullFilter>());
-    ScanSpec spec = MakeScanSpec(transaction_.Read(before_), {ColumnIndex(place)}, &filters);
+    ScanSpec spec = MakeScanSpec({.table = before_}, {ColumnIndex(place)}, &filters);
     const Predicate is_null = PredicateOf(spec);
+    spec.state = transaction_.ReadMatching(before_, std::nullopt, is_null);
     const FileEntries files = transaction_.Prune(spec.state, is_null);
     TableScan scan(std::move(spec), files);
     TableScan::Reader reader;

@@ -34,7 +34,7 @@ TableFunction LakeTableEntry::GetScanFunction(ClientContext& /*context*/,
 
 TableStorageInfo LakeTableEntry::GetStorageInfo(ClientContext& context) {
   TableStorageInfo info;
-  info.cardinality = LakeTransaction::Of(context, catalog).Read(table_, at_).EstimateRows();
+  info.cardinality = LakeTransaction::Of(context, catalog).EstimateRowsForListing(table_, at_);
   return info;
 }
 

@@ -1,5 +1,6 @@
 #include "engine/embed/arrow_input.h"
 
+#include <deque>
 #include <utility>
 
 #include "duckdb/function/table/arrow.hpp"
@@ -19,11 +20,17 @@ constexpr const char* kArrowInputName = "arrow_input";
 struct HeldStream : duckdb::ClientContextState {
   duckdb::ArrowArrayStreamWrapper owner;
   bool lent = false;
+  std::deque<duckdb::ArrowArrayWrapper> read_ahead;  // The last may be the end.
 };
 
 std::string LastError(ArrowArrayStream& stream) {
   const char* message = stream.get_last_error(&stream);
   return message != nullptr ? message : "The Arrow stream failed, and gave no reason";
+}
+
+// Our caller is C++, and given a status it would put its own words before the stream's.
+void ReadBatch(ArrowArrayStream& stream, ArrowArray& out) {
+  if (stream.get_next(&stream, &out) != 0) throw duckdb::InvalidInputException(LastError(stream));
 }
 
 // arrow_scan passes its first argument to both of these, each time under another type.
@@ -43,14 +50,18 @@ duckdb::unique_ptr<duckdb::ArrowArrayStreamWrapper> LendStream(uintptr_t argumen
   loan->arrow_array_stream = {
       .get_next =
           [](ArrowArrayStream* self, ArrowArray* out) {
-            auto* stream = static_cast<ArrowArrayStream*>(self->private_data);
-            // Our caller is C++, and given a status it would put its own words before the stream's.
-            if (stream->get_next(stream, out) != 0)
-              throw duckdb::InvalidInputException(LastError(*stream));
+            auto& source = *static_cast<HeldStream*>(self->private_data);
+            if (source.read_ahead.empty()) {
+              ReadBatch(source.owner.arrow_array_stream, *out);
+            } else {
+              *out = source.read_ahead.front().arrow_array;
+              source.read_ahead.front().arrow_array.release = nullptr;
+              source.read_ahead.pop_front();
+            }
             return 0;
           },
       .release = [](ArrowArrayStream* self) { self->release = nullptr; },
-      .private_data = &held.owner.arrow_array_stream,
+      .private_data = &held,
   };
   return loan;
 }
@@ -73,6 +84,34 @@ ArrowInput::ArrowInput(duckdb::ClientContext& context, ArrowArrayStream* rows) :
 }
 
 ArrowInput::~ArrowInput() { context_.registered_state->Remove(kArrowInputName); }
+
+void ArrowInput::ShowIfSmall(const Take& take) {
+  HeldStream& held = *context_.registered_state->Get<HeldStream>(kArrowInputName);
+  duckdb::ArrowSchemaWrapper schema;
+  ReadSchema(reinterpret_cast<ArrowArrayStream*>(&held), schema.arrow_schema);
+  const auto read_ahead = [&]() -> const ArrowArray& {
+    ArrowArray& batch = held.read_ahead.emplace_back().arrow_array;
+    ReadBatch(held.owner.arrow_array_stream, batch);
+    return batch;
+  };
+  const ArrowArray& batch = read_ahead();
+  if (batch.release == nullptr || batch.length <= 0 || batch.length > STANDARD_VECTOR_SIZE ||
+      batch.n_children == 0 || read_ahead().release != nullptr)
+    return;
+
+  duckdb::ArrowTableSchema columns;
+  duckdb::ArrowTableFunction::PopulateArrowTableSchema(context_, columns, schema.arrow_schema);
+  auto loan = duckdb::make_uniq<duckdb::ArrowArrayWrapper>();
+  loan->arrow_array = batch;
+  loan->arrow_array.release = [](ArrowArray* self) { self->release = nullptr; };
+  duckdb::ArrowScanLocalState scan(std::move(loan), context_);
+  duckdb::DataChunk rows;
+  rows.Initialize(context_, columns.GetTypes(),
+                  duckdb::AlignValue<duckdb::idx_t, 64>(batch.length));
+  rows.SetCardinality(batch.length);
+  duckdb::ArrowTableFunction::ArrowToDuckDB(scan, columns.GetColumns(), rows);
+  take(columns.GetNames(), rows);
+}
 
 duckdb::unique_ptr<duckdb::TableRef> ArrowInput::Resolve(
     duckdb::ClientContext& context, duckdb::ReplacementScanInput& input,

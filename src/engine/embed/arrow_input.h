@@ -1,5 +1,8 @@
 #pragma once
 
+#include <functional>
+#include <string>
+
 #include "duckdb/common/arrow/arrow_wrapper.hpp"
 #include "duckdb/function/replacement_scan.hpp"
 #include "duckdb/main/client_context.hpp"
@@ -14,6 +17,11 @@ class ArrowInput {
   ArrowInput(const ArrowInput&) = delete;
   ArrowInput& operator=(const ArrowInput&) = delete;
   ~ArrowInput();
+
+  // Calls `take` if the stream has one small batch and no more. A statement can still read it all.
+  using Take =
+      std::function<void(const duckdb::vector<std::string>& names, duckdb::DataChunk& rows)>;
+  void ShowIfSmall(const Take& take);
 
   // The replacement scan that gives the name its meaning.
   static duckdb::unique_ptr<duckdb::TableRef> Resolve(

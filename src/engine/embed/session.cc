@@ -1,6 +1,7 @@
 #include "engine/embed/session.h"
 
 #include <atomic>
+#include <optional>
 #include <utility>
 #include <variant>
 
@@ -10,6 +11,7 @@
 #include "duckdb/parser/statement/transaction_statement.hpp"
 #include "engine/embed/arrow_input.h"
 #include "engine/embed/errors.h"
+#include "engine/write/append_by_name.h"
 
 namespace lochan::embed {
 namespace {
@@ -85,6 +87,26 @@ class Session::Impl {
     return std::make_unique<Cursor>(context(), std::move(result));
   }
 
+  // Commits the rows and gives their number, or else leaves them to a statement.
+  std::optional<int64_t> AppendIfSmall(ArrowInput& input, const std::string& lake,
+                                       const TableName& table) {
+    std::optional<int64_t> count;
+    // An open transaction, a user's or that of an unread result, ends as statements end it.
+    if (connection_.HasActiveTransaction()) return count;
+    try {
+      context().RunFunctionInTransaction([&] {
+        input.ShowIfSmall([&](const auto& names, duckdb::DataChunk& rows) {
+          if (cancelled_) throw duckdb::InterruptException();
+          if (engine::AppendByName(context(), lake, table.schema, table.table, names, rows))
+            count = static_cast<int64_t>(rows.size());
+        });
+      });
+    } catch (const std::exception& error) {
+      throw Translate(duckdb::ErrorData(error), context());
+    }
+    return count;
+  }
+
  private:
   duckdb::Connection connection_;
   std::atomic<bool> cancelled_ = false;
@@ -137,6 +159,16 @@ int64_t Session::ExecuteOver(ArrowArrayStream* rows, std::string_view sql,
                              const std::vector<Parameter>& parameters) {
   const ArrowInput input(impl_->context(), rows);
   return Execute(sql, parameters);
+}
+
+int64_t Session::Append(ArrowArrayStream* rows, const std::string& lake, const TableName& table,
+                        std::string_view sql) {
+  ArrowInput input(impl_->context(), rows);
+  return impl_->Call([&] {
+    if (const auto count = impl_->AppendIfSmall(input, lake, table)) return *count;
+    return impl_->Run(std::move(impl_->connection().ExtractStatements(CheckedSql(sql)).at(0)), {})
+        ->Drain();
+  });
 }
 
 Session::Plan Session::Prepare(std::string_view sql) {

@@ -34,6 +34,9 @@ class Session {
   int64_t Execute(std::string_view sql, const std::vector<Parameter>& parameters = {});
   int64_t ExecuteOver(ArrowArrayStream* rows, std::string_view sql,
                       const std::vector<Parameter>& parameters);
+  // `sql` inserts `arrow_input` by name into that table of that lake. Few rows do without it.
+  int64_t Append(ArrowArrayStream* rows, const std::string& lake, const TableName& table,
+                 std::string_view sql);
   Plan Prepare(std::string_view sql);
 
   bool in_transaction() const;

@@ -146,7 +146,13 @@ std::unique_ptr<PreparedRowGroup> ParquetOutput::Encode(ColumnDataCollection& ro
   return group;
 }
 
-void ParquetOutput::Append(PreparedRowGroup& group) { writer_->FlushRowGroup(group); }
+void ParquetOutput::Append(PreparedRowGroup& group) {
+  constexpr idx_t kBytesWorthSending = idx_t{2} << 20U;
+  writer_->FlushRowGroup(group);
+  if (bytes_written() - bytes_sent_ < kBytesWorthSending) return;
+  bytes_sent_ = bytes_written();
+  NewFiles::StartSync(FileSystem::GetFileSystem(destination_.context), writer_->GetFileName());
+}
 
 StoredFile ParquetOutput::Close(StatsByField& stats) {
   writer_->Finalize();

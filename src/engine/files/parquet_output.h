@@ -48,6 +48,7 @@ class ParquetOutput {
   vector<LogicalType> stored_types_;
   CopyFunctionFileStatistics written_;
   std::unique_ptr<ParquetWriter> writer_;
+  idx_t bytes_sent_ = 0;
 };
 
 }  // namespace lochan::engine

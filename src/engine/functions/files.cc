@@ -36,7 +36,8 @@ void SummarizeTables(Call& call) {
   const auto definitions = call.transaction().definitions();
   for (const auto& [id, table] : definitions->tables()) {
     if (id.IsProvisional()) continue;
-    const FileEntries& files = call.transaction().CommittedContents(*table)->files;
+    const FileEntries files =
+        call.transaction().Read(table, call.transaction().snapshot()).contents.files;
     int64_t bytes = 0;
     int64_t delete_files = 0;
     int64_t delete_bytes = 0;

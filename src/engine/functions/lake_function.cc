@@ -92,8 +92,9 @@ TableFunctionSet OverloadsOf(const LakeFunction& described) {
 
 std::vector<TableFunctionSet> LakeFunctions() {
   std::vector<TableFunctionSet> all;
-  for (const auto& topic : {SnapshotFunctions(), OptionFunctions(), FileFunctions(),
-                            AddFileFunctions(), CompactionFunctions(), CleanupFunctions()}) {
+  for (const auto& topic :
+       {SnapshotFunctions(), OptionFunctions(), FileFunctions(), AddFileFunctions(),
+        CompactionFunctions(), CleanupFunctions(), SummaryFunctions()}) {
     std::ranges::transform(topic, std::back_inserter(all), OverloadsOf);
   }
   return all;

@@ -29,5 +29,6 @@ std::vector<LakeFunction> FileFunctions();
 std::vector<LakeFunction> AddFileFunctions();
 std::vector<LakeFunction> CompactionFunctions();
 std::vector<LakeFunction> CleanupFunctions();
+std::vector<LakeFunction> SummaryFunctions();
 
 }  // namespace lochan::engine

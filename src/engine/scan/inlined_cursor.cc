@@ -8,6 +8,28 @@
 namespace lochan::engine {
 namespace {
 
+// A batch's values as vectors, each decoded when it is first read.
+class DecodedRows {
+ public:
+  // Scans cut a batch at the same places.
+  const Vector& Of(std::span<const InlinedRow> rows, size_t column, const LogicalType& type) {
+    const Key key(rows.data(), rows.size(), column);
+    std::unique_lock lock(mutex_);
+    if (const auto found = vectors_.find(key); found != vectors_.end()) return found->second;
+    lock.unlock();
+    Vector values(type, rows.size());
+    DecodeColumn(rows, column, values);
+    lock.lock();
+    return vectors_.try_emplace(key, std::move(values)).first->second;
+  }
+
+ private:
+  using Key = std::tuple<const InlinedRow*, size_t, size_t>;
+
+  std::mutex mutex_;
+  std::map<Key, Vector> vectors_;
+};
+
 class InlinedCursor final : public RowCursor {
  public:
   InlinedCursor(ClientContext& context, const ScanSpec& spec, const InlinedRows& batch,
@@ -42,7 +64,10 @@ class InlinedCursor final : public RowCursor {
     if (found == columns.end()) return target.Reference(InitialDefault(wanted));
     const StoredField stored = StoredFieldOf(*found);
     Vector values(stored.type);
-    DecodeColumn(rows, found - columns.begin(), values);
+    // A copy, since DuckDB takes a scan's vectors to be its own.
+    VectorOperations::Copy(
+        batch_.decoded.Provide<DecodedRows>().Of(rows, found - columns.begin(), stored.type),
+        values, rows.size(), 0, 0);
     Conform(stored, wanted, values, target, rows.size());
   }
 

@@ -1,58 +1,13 @@
 #include "engine/scan/open_file.h"
 
 #include "engine/errors.h"
-#include "engine/files/delete_files.h"
 #include "engine/files/parquet_input.h"
+#include "engine/scan/deleted_rows.h"
 #include "engine/scan/field_ids.h"
 #include "engine/scan/filters.h"
 #include "engine/scan/virtual_columns.h"
 
 namespace lochan::engine {
-namespace {
-
-class PositionFilter final : public DeleteFilter {
- public:
-  explicit PositionFilter(RowSet deleted) : deleted_(std::move(deleted)) {}
-
-  idx_t Filter(row_t first, idx_t count, SelectionVector& live) override {
-    auto next = std::ranges::lower_bound(deleted_.sorted(), first);
-    const auto end = deleted_.sorted().end();
-    if (next == end || *next >= first + static_cast<row_t>(count)) return count;
-    live.Initialize(STANDARD_VECTOR_SIZE);
-    idx_t kept = 0;
-    for (idx_t i = 0; i < count; ++i) {
-      if (next != end && *next == first + static_cast<row_t>(i)) {
-        ++next;
-      } else {
-        live.set_index(kept++, i);
-      }
-    }
-    return kept;
-  }
-
- private:
-  RowSet deleted_;
-};
-
-RowSet DeletedPositions(ClientContext& context, const TableState& state, const FileEntry& entry) {
-  RowSet deleted;
-  const auto add = [&](const std::vector<Deletion>& deletions) {
-    std::vector<int64_t> positions;
-    for (const Deletion& deletion : deletions) {
-      if (deletion.snapshot <= state.snapshot) positions.push_back(deletion.position);
-    }
-    deleted.Add(std::move(positions));
-  };
-  if (entry.delete_file) add(ReadDeleteFile(context, *state.table, *entry.delete_file));
-  add(entry.inlined_deletions);
-  if (const auto own = state.deleted_positions.find(entry.data.id);
-      own != state.deleted_positions.end()) {
-    deleted.Add(own->second.sorted());
-  }
-  return deleted;
-}
-
-}  // namespace
 
 OpenFile::OpenFile(ClientContext& context, const ScanSpec& spec, const FileEntry& file)
     : entry(file), reader(OpenParquet(context, *spec.state.table, file.data)) {
@@ -69,8 +24,7 @@ OpenFile::OpenFile(ClientContext& context, const ScanSpec& spec, const FileEntry
   if (file.data.partial_max > spec.state.snapshot) HideLaterRows(spec.state.snapshot);
   // The reader needs some column to count rows by.
   if (stored_types.empty()) SelectPositions();
-  RowSet deleted = DeletedPositions(context, spec.state, file);
-  if (!deleted.empty()) reader->deletion_filter = make_uniq<PositionFilter>(std::move(deleted));
+  reader->deletion_filter = FilterOfDeletedRows(context, spec.state, file);
 }
 
 idx_t OpenFile::Select(ColumnIndex column) {

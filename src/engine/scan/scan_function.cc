@@ -20,6 +20,7 @@ struct SharedScanState final : public GlobalTableFunctionState {
   idx_t MaxThreads() const override { return std::max<idx_t>(scan.piece_count(), 1); }
 
   TableScan scan;
+  size_t file_count = 0;     // Of the whole table, if the query is profiled.
   vector<idx_t> projection;  // Empty unless some columns are read only to filter by.
 };
 
@@ -42,16 +43,24 @@ unique_ptr<GlobalTableFunctionState> StartScan(ClientContext& context,
                                                TableFunctionInitInput& input) {
   const auto& binding = input.bind_data->Cast<ScanBinding>();
   LakeTransaction& transaction = LakeTransaction::Of(context, *binding.catalog);
-  ScanSpec spec = MakeScanSpec(transaction.Read(binding.table, binding.at), input.column_indexes,
-                               input.filters.get());
+  ScanSpec spec = MakeScanSpec({.table = binding.table}, input.column_indexes, input.filters.get());
   const Predicate predicate = Predicate::All({PredicateOf(spec), binding.filter});
-  if (binding.is_search)
-    transaction.Change(*binding.table,
-                       [&](TableChanges& changes) { changes.searches.push_back(predicate); });
+  // Counting a large table's files takes longer than finding the few that match.
+  size_t file_count = 0;
+  if (QueryProfiler::Get(context).IsEnabled()) {
+    const TableState counted = transaction.ReadToCount(binding.table, binding.at);
+    file_count = counted.contents.files.size() + counted.omitted.files;
+  }
+  const bool numbers_files =
+      std::ranges::count(spec.columns, kFileIndexColumn, &ColumnIndex::GetPrimaryIndex) > 0;
+  spec.state =
+      transaction.ReadMatching(binding.table, binding.at, numbers_files ? Predicate() : predicate);
   FileEntries files = transaction.Prune(spec.state, predicate);
+  if (binding.is_search) transaction.NoteSearch(*binding.table, predicate, files);
   auto is_wanted = PrepareForTopRows(transaction, spec, files);
   auto state = make_uniq<SharedScanState>(std::move(spec), files, std::move(is_wanted));
   state->projection = input.projection_ids;
+  state->file_count = std::max(file_count, files.size());
   return state;
 }
 
@@ -67,10 +76,10 @@ unique_ptr<LocalTableFunctionState> JoinScan(ExecutionContext& context,
   return state;
 }
 
-void CountFiles(const TableScan& scan, InsertionOrderPreservingMap<string>& lines) {
-  const size_t opened = scan.opened_count();
+void CountFiles(const SharedScanState& shared, InsertionOrderPreservingMap<string>& lines) {
+  const size_t opened = shared.scan.opened_count();
   lines["Total Files Read"] = std::to_string(opened);
-  lines["Files Skipped"] = std::to_string(scan.spec().state.contents.files.size() - opened);
+  lines["Files Skipped"] = std::to_string(shared.file_count - opened);
 }
 
 void ContinueScan(ClientContext& context, TableFunctionInput& input, DataChunk& output) {
@@ -79,7 +88,7 @@ void ContinueScan(ClientContext& context, TableFunctionInput& input, DataChunk& 
   if (!shared.scan.Next(context, own.reader, own.rows)) return;
   // DuckDB asks for the counts only at a scan's end, which a LIMIT may not wait for.
   if (own.profiler != nullptr)
-    CountFiles(shared.scan, own.profiler->GetOperatorInfo(*own.op).extra_info);
+    CountFiles(shared, own.profiler->GetOperatorInfo(*own.op).extra_info);
   if (shared.projection.empty()) return output.Reference(own.rows);
   output.ReferenceColumns(own.rows, shared.projection);
 }
@@ -94,11 +103,12 @@ InsertionOrderPreservingMap<string> DescribeScan(TableFunctionToStringInput& inp
 
 InsertionOrderPreservingMap<string> DescribeFilesRead(TableFunctionDynamicToStringInput& input) {
   constexpr size_t kMostNames = 5;
-  TableScan& scan = input.global_state->Cast<SharedScanState>().scan;
+  auto& shared = input.global_state->Cast<SharedScanState>();
+  TableScan& scan = shared.scan;
   const TableState& state = scan.spec().state;
   const auto opened = scan.OpenedFiles();
   InsertionOrderPreservingMap<string> lines;
-  CountFiles(scan, lines);
+  CountFiles(shared, lines);
   std::set<std::string> inlined;
   for (const auto& batch : state.contents.inlined) inlined.insert(batch->catalog_table);
   if (!inlined.empty()) lines["Inlined Tables Read"] = std::to_string(inlined.size());
@@ -123,9 +133,8 @@ void NoteFilters(ClientContext& context, LogicalGet& get, FunctionData* data,
 
 unique_ptr<NodeStatistics> EstimateScan(ClientContext& context, const FunctionData* data) {
   const auto& binding = data->Cast<ScanBinding>();
-  return make_uniq<NodeStatistics>(LakeTransaction::Of(context, *binding.catalog)
-                                       .Read(binding.table, binding.at)
-                                       .EstimateRows());
+  return make_uniq<NodeStatistics>(
+      LakeTransaction::Of(context, *binding.catalog).EstimateRows(binding.table, binding.at));
 }
 
 // DuckDB compares and copies plans by their serialized form.

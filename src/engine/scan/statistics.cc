@@ -1,8 +1,10 @@
 #include "engine/scan/statistics.h"
 
 #include "engine/attach/transaction.h"
+#include "engine/errors.h"
 #include "engine/scan/extra_statistics.h"
 #include "engine/scan/table_scan.h"
+#include "engine/settings.h"
 #include "engine/types/logical_type.h"
 #include "engine/types/row_facts.h"
 
@@ -10,21 +12,8 @@ namespace lochan::engine {
 namespace {
 
 // Past these, bounds on every column of a query cost more to gather than they save.
-constexpr size_t kMostFilesForBounds = 1000;
+constexpr int64_t kMostFilesForBounds = 1000;
 constexpr int64_t kMostInlinedRowsForBounds = 2000;
-
-void Include(ValueRange& all, const ValueRange& more) {
-  all.may_be_null |= more.may_be_null;
-  all.may_be_nan |= more.may_be_nan;
-  if (!more.may_be_ordinary) return;
-  if (!std::exchange(all.may_be_ordinary, true)) {
-    all.min = more.min;
-    all.max = more.max;
-    return;
-  }
-  if (all.min && (!more.min || std::is_lt(Compare(*more.min, *all.min)))) all.min = more.min;
-  if (all.max && (!more.max || std::is_gt(Compare(*more.max, *all.max)))) all.max = more.max;
-}
 
 // The nanoseconds in one unit of the type, or 1 for a number. Empty for the other types.
 std::optional<int64_t> UnitOf(TypeId type) {
@@ -146,19 +135,26 @@ class ColumnSummary {
   StatsByField inlined_;
 };
 
-// Bounds on numbers and times are values that occur, unless a file has lost rows.
+// Whether the file's bounds on numbers and times are values of its live rows. The writer of an
+// added file may have rounded them.
+bool HasExactBounds(const std::shared_ptr<const FileEntry>& file) {
+  return !file->delete_file && file->inlined_deletions.empty() && !file->data.mapping_id;
+}
+
 class ExactBounds final : public PartitionRowGroup {
  public:
-  ExactBounds(LakeTransaction& transaction, TableState state)
-      : transaction_(transaction), state_(std::move(state)) {}
+  ExactBounds(LakeTransaction& transaction, std::shared_ptr<const Table> table)
+      : transaction_(transaction), table_(std::move(table)) {}
 
   unique_ptr<BaseStatistics> GetColumnStatistics(const StorageIndex& index) override {
     const idx_t place = index.GetPrimaryIndex();
-    if (place >= state_.table->columns.size() || !UnitOf(state_.table->columns[place].type.id))
-      return nullptr;
-    return ColumnSummary(transaction_, state_, place)
-        .Of(state_.table->columns[place], true)
-        .ToUnique();
+    if (place >= table_->columns.size() || !UnitOf(table_->columns[place].type.id)) return nullptr;
+    const TableState state = ReadExtremes(table_->columns[place]);
+    if (!std::ranges::all_of(state.contents.files, HasExactBounds)) return nullptr;
+    auto stats =
+        ColumnSummary(transaction_, state, place).Of(table_->columns[place], true).ToUnique();
+    stats->Set(StatsInfo::CAN_HAVE_NULL_VALUES);
+    return stats;
   }
 
   bool MinMaxIsExact(const BaseStatistics& /*stats*/, const StorageIndex& /*index*/) override {
@@ -166,8 +162,26 @@ class ExactBounds final : public PartitionRowGroup {
   }
 
  private:
+  // Lists at least the files that hold the column's least and greatest values.
+  TableState ReadExtremes(const Column& column) {
+    const TableOutline outline = transaction_.Outline(*table_);
+    if (!outline.unlisted) return transaction_.Read(table_);
+    const ValueRange claimed = Guard([&] {
+      return outline.unlisted->summaries->Overall({*table_, column.id}, outline.listed_from(),
+                                                  PatienceOf(transaction_.client()));
+    });
+    if (!claimed.min || !claimed.max) return transaction_.Read(table_);
+    const Predicate low = Predicate::On(column.id, Predicate::Kind::kLessOrEqual, *claimed.min);
+    const Predicate high = Predicate::On(column.id, Predicate::Kind::kGreaterOrEqual, *claimed.max);
+    TableState state = transaction_.ReadMatching(table_, std::nullopt, Predicate::Any({low, high}));
+    // The files that the summaries speak of may be gone.
+    const bool has_both =
+        !transaction_.Prune(state, low).empty() && !transaction_.Prune(state, high).empty();
+    return has_both ? std::move(state) : transaction_.Read(table_);
+  }
+
   LakeTransaction& transaction_;
-  TableState state_;
+  std::shared_ptr<const Table> table_;
 };
 
 // Whether the catalog's counts alone tell how many of the file's rows are live.
@@ -186,12 +200,12 @@ unique_ptr<BaseStatistics> ColumnStatisticsOf(ClientContext& context, const Scan
   if (IsVirtualColumn(column) || binding.entry->is_target()) return nullptr;
   LakeTransaction& transaction = LakeTransaction::Of(context, *binding.catalog);
   if (!binding.at && transaction.HasChanged(*binding.table)) return nullptr;
-  const auto contents = transaction.CommittedContents(*binding.table, binding.at);
-  int64_t inlined_rows = 0;
-  for (const auto& batch : contents->inlined) inlined_rows += std::ssize(batch->rows);
-  if (contents->files.size() > kMostFilesForBounds || inlined_rows > kMostInlinedRowsForBounds)
+  const TableOutline outline = transaction.Outline(*binding.table, binding.at);
+  const int64_t unlisted = outline.unlisted ? outline.unlisted->span.files : 0;
+  if (std::ssize(outline.listed->files) + unlisted > kMostFilesForBounds ||
+      outline.listed->CountInlined() > kMostInlinedRowsForBounds)
     return nullptr;
-  const TableState state{.table = binding.table, .contents = *contents};
+  const TableState state = transaction.Read(binding.table, binding.at);
   return ColumnSummary(transaction, state, column)
       .Of(binding.table->columns.at(column), true)
       .ToUnique();
@@ -200,7 +214,7 @@ unique_ptr<BaseStatistics> ColumnStatisticsOf(ClientContext& context, const Scan
 vector<PartitionStatistics> ExactStatisticsOf(ClientContext& context, const ScanBinding& binding) {
   if (!binding.filter_text.empty() || binding.entry->is_target()) return {};
   LakeTransaction& transaction = LakeTransaction::Of(context, *binding.catalog);
-  TableState state = transaction.Read(binding.table, binding.at);
+  const TableState state = transaction.ReadToCount(binding.table, binding.at);
   const FileEntries& files = state.contents.files;
   if (!std::ranges::all_of(files,
                            [&](const auto& file) { return IsCountable(*file, state.snapshot); }))
@@ -208,13 +222,9 @@ vector<PartitionStatistics> ExactStatisticsOf(ClientContext& context, const Scan
   PartitionStatistics whole;
   whole.count = state.EstimateRows();
   whole.count_type = CountType::COUNT_EXACT;
-  // The writer of an added file may have rounded its bounds.
-  const bool is_intact = std::ranges::none_of(files, [](const auto& file) {
-    return file->delete_file || !file->inlined_deletions.empty() || file->data.mapping_id;
-  });
-  if (is_intact && !binding.at && !transaction.HasChanged(*binding.table)) {
-    whole.partition_row_group = make_shared_ptr<ExactBounds>(transaction, std::move(state));
-  }
+  if (std::ranges::all_of(files, HasExactBounds) && !binding.at &&
+      !transaction.HasChanged(*binding.table))
+    whole.partition_row_group = make_shared_ptr<ExactBounds>(transaction, binding.table);
   return {whole};
 }
 

@@ -52,12 +52,14 @@ TableScan::TableScan(ScanSpec spec, const FileEntries& files, std::function<bool
   constexpr int64_t kPieceRows = DEFAULT_ROW_GROUP_SIZE;
   const TableContents& contents = spec_.state.contents;
   std::unordered_map<const FileEntry*, idx_t> indexes;
-  for (const auto& entry : contents.files) indexes.emplace(entry.get(), indexes.size());
+  if (std::ranges::count(spec_.columns, kFileIndexColumn, &ColumnIndex::GetPrimaryIndex) > 0) {
+    for (const auto& entry : contents.files) indexes.emplace(entry.get(), indexes.size());
+  }
   for (const auto& entry : files) {
     File& file = files_.emplace_back();
     file.entry = entry.get();
     file.place = files_.size() - 1;
-    file.index = indexes.at(entry.get());
+    file.index = indexes.empty() ? 0 : indexes.at(entry.get());
     for (int64_t first = 0; first < entry->data.record_count;
          first += kPieceRows, ++file.pieces_left) {
       pieces_.push_back({.file = &file, .first = first, .end = first + kPieceRows});

@@ -5,12 +5,12 @@
 namespace lochan::engine {
 
 int64_t TableState::EstimateRows() const {
-  int64_t rows = 0;
+  int64_t rows = omitted.rows + contents.CountInlined();
   for (const auto& file : contents.files) {
     rows += file->data.record_count - std::ssize(file->inlined_deletions);
     if (file->delete_file) rows -= file->delete_file->record_count;
   }
-  for (const auto& batch : contents.inlined) rows += std::ssize(batch->rows);
+
   for (const auto& [file, positions] : deleted_positions) rows -= positions.size();
   return std::max<int64_t>(rows, 0);
 }

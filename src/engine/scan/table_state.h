@@ -13,6 +13,7 @@ struct TableState {
   SnapshotId snapshot;
   TableContents contents;
   std::map<FileId, RowSet> deleted_positions;  // By the reader's own transaction.
+  FileTotals omitted;  // Files that `contents` leaves out, if the reader asked for their count.
 
   // It may count a deleted row that is not yet, or twice.
   int64_t EstimateRows() const;

@@ -64,6 +64,10 @@ bool EncodeColumn(const Backend& backend, const Column& column, Vector& values,
     return AppendStrings(values, rows,
                          type == TypeId::kBlob || backend.InlinedType(column) == "BYTEA");
   }
+  if (type == TypeId::kFloat64) {
+    AppendCells<double>(values, rows, [](double value) { return Cell(std::format("{}", value)); });
+    return true;
+  }
   Vector text(LogicalType::VARCHAR, rows.size());
   return CastExactly(values, text, rows.size()) && AppendStrings(text, rows, false);
 }

@@ -44,6 +44,13 @@ void MarkedRows::KeepMarked(DataChunk& rows, std::span<const idx_t> address) {
   Select<false>(rows, address);
 }
 
+std::vector<FileId> MarkedRows::Files() const {
+  std::vector<FileId> files;
+  files.reserve(positions_.size());
+  for (const auto& [file, marks] : positions_) files.push_back(file);
+  return files;
+}
+
 void MarkedRows::DeleteFrom(TableChanges& changes,
                             const std::function<const TableContents&()>& committed) const {
   if (!inlined_row_ids_.empty()) {

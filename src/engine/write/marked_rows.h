@@ -22,6 +22,8 @@ class MarkedRows {
   void KeepMarked(DataChunk& rows, std::span<const idx_t> address);
 
   bool HasRowsOf(FileId file) const { return positions_.contains(file); }
+  // Those that have marked rows, in order.
+  std::vector<FileId> Files() const;
   // Deletes the marked rows. `committed` is the table without the transaction's changes.
   void DeleteFrom(TableChanges& changes,
                   const std::function<const TableContents&()>& committed) const;

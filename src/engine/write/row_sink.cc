@@ -84,17 +84,16 @@ void RowSink::EndGroup() {
   files_->Add(std::exchange(group_, {}));
 }
 
-std::optional<RowSink::Stored> RowSink::TryToInline() {
-  if (!group_.rows || released_rows_ > inlining_.limit || !thread_files_.empty())
-    return std::nullopt;
+std::optional<InlinedRows> RowSink::Encode(
+    idx_t count, const std::function<void(const ChunkVisitor&)>& visit) const {
   const bool has_row_ids = columns_.back().id == kRowIdField;
   auto columns =
       std::make_shared<const Columns>(columns_.begin(), columns_.end() - (has_row_ids ? 1 : 0));
-  std::vector<InlinedRow> rows(group_.count(), {.row_id = kFirstProvisionalId});
+  std::vector<InlinedRow> rows(count, {.row_id = kFirstProvisionalId});
+  for (InlinedRow& row : rows) row.values.reserve(columns->size());
   std::span<InlinedRow> rest = rows;
   bool survives = true;
-  const auto encode = [&](DataChunk& chunk) {
-    if (placement_.Rearranges()) group_.facts.Add(columns_, chunk);
+  visit([&](DataChunk& chunk) {
     for (size_t i = 0; survives && i < columns->size(); ++i) {
       survives = EncodeColumn(transaction_.catalog().lake().backend(), columns_[i], chunk.data[i],
                               rest.first(chunk.size()));
@@ -102,20 +101,48 @@ std::optional<RowSink::Stored> RowSink::TryToInline() {
     for (idx_t row = 0; has_row_ids && row < chunk.size(); ++row)
       rest[row].row_id = chunk.data.back().GetValue(row).GetValue<int64_t>();
     rest = rest.subspan(chunk.size());
-  };
-  if (inlining_.sorts && placement_.by_sort_keys) {
-    RowSorter sorter(transaction_, columns_, {.table = placement_.table, .by_sort_keys = true});
-    sorter.Add(*group_.rows, 0);
-    sorter.Drain(encode);
-  } else {
-    for (DataChunk& chunk : group_.rows->Chunks()) encode(chunk);
-  }
+  });
   if (!survives) return std::nullopt;
-  return Stored{
-      {}, InlinedRows{"", std::move(columns), std::move(rows)}, group_.facts.Stats(columns_)};
+  return InlinedRows{"", std::move(columns), std::move(rows)};
+}
+
+std::optional<RowSink::Stored> RowSink::TryToInline() {
+  if (!group_.rows || released_rows_ > inlining_.limit || !thread_files_.empty())
+    return std::nullopt;
+  auto rows = Encode(group_.count(), [&](const ChunkVisitor& encode) {
+    const auto take = [&](DataChunk& chunk) {
+      if (placement_.Rearranges()) group_.facts.Add(columns_, chunk);
+      encode(chunk);
+    };
+    if (inlining_.sorts && placement_.by_sort_keys) {
+      RowSorter sorter(transaction_, columns_, {.table = placement_.table, .by_sort_keys = true});
+      sorter.Add(*group_.rows, 0);
+      sorter.Drain(take);
+    } else {
+      for (DataChunk& chunk : group_.rows->Chunks()) take(chunk);
+    }
+  });
+  if (!rows) return std::nullopt;
+  return Stored{{}, std::move(rows), group_.facts.Stats(columns_)};
+}
+
+void RowSink::AppendAll(DataChunk& rows) {
+  if (rows.size() > 0 && std::cmp_less_equal(rows.size(), inlining_.limit) &&
+      !(inlining_.sorts && placement_.by_sort_keys)) {
+    if (auto encoded = Encode(rows.size(), [&](const ChunkVisitor& encode) { encode(rows); })) {
+      RowFacts facts;
+      facts.Add(columns_, rows);
+      stored_ = Stored{{}, std::move(encoded), facts.Stats(columns_)};
+      return;
+    }
+  }
+  Feed feed;
+  Append(feed, rows, {});
+  HandOver(feed, {});
 }
 
 RowSink::Stored RowSink::Finish() {
+  if (stored_) return *std::exchange(stored_, std::nullopt);
   Release(std::numeric_limits<idx_t>::max());
   if (auto inlined = TryToInline()) return *std::move(inlined);
   EndGroup();

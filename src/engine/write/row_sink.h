@@ -48,6 +48,8 @@ class RowSink {
   void Append(Feed& feed, DataChunk& rows, BatchPlace place);
   // A thread calls it at the end of each batch, and after its last rows.
   void HandOver(Feed& feed, BatchPlace place);
+  // In place of those two, if there are no other rows. Few are inlined without being buffered.
+  void AppendAll(DataChunk& rows);
   // Call it once every feed is handed over.
   Stored Finish();
 
@@ -56,6 +58,10 @@ class RowSink {
   void Release(idx_t through_batch);
   void AddToGroup(RowBuffer piece);
   void EndGroup();
+  using ChunkVisitor = std::function<void(DataChunk&)>;
+  // `visit` shows it `count` rows. Empty if a value would not survive.
+  std::optional<InlinedRows> Encode(idx_t count,
+                                    const std::function<void(const ChunkVisitor&)>& visit) const;
   std::optional<Stored> TryToInline();
 
   LakeTransaction& transaction_;
@@ -71,6 +77,7 @@ class RowSink {
   RowBuffer group_;
   int64_t released_rows_ = 0;
   std::list<FileSeries> thread_files_;
+  std::optional<Stored> stored_;  // By AppendAll().
 };
 
 // Makes what a sink has stored a part of the transaction.

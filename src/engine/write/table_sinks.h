@@ -21,6 +21,8 @@ class TableSinks {
              bool takes_row_ids);
 
   void Append(Feeds& feeds, DataChunk& rows) { fresh_->Append(feeds.fresh, rows, feeds.place); }
+  // If there are no other rows.
+  void AppendAll(DataChunk& rows) { fresh_->AppendAll(rows); }
   // `row_ids` is flat. It leaves `rows` sliced.
   void Append(Feeds& feeds, DataChunk& rows, Vector& row_ids);
   void HandOver(Feeds& feeds);

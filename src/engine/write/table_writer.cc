@@ -50,6 +50,11 @@ void TableWriter::Insert(Feeds& feeds, DataChunk& rows) {
   sinks_.Append(feeds, rows);
 }
 
+void TableWriter::InsertAll(DataChunk& rows) {
+  Accept(rows, "INSERT");
+  sinks_.AppendAll(rows);
+}
+
 void TableWriter::Update(Feeds& feeds, DataChunk& rows, Vector& row_ids) {
   Accept(rows, "UPDATE");
   sinks_.Append(feeds, rows, row_ids);
@@ -57,7 +62,7 @@ void TableWriter::Update(Feeds& feeds, DataChunk& rows, Vector& row_ids) {
 
 // DuckDB gives a DELETE only the rows' addresses, so we read the files that they lie in again.
 void TableWriter::ReturnDeletedRows() {
-  TableState state = transaction_.Read(table_);
+  TableState state = transaction_.Read(table_, std::nullopt, {.ids = deleted_.Files()});
   std::erase_if(state.contents.files,
                 [&](const auto& file) { return !deleted_.HasRowsOf(file->data.id); });
   const idx_t width = table_->columns.size();
@@ -80,9 +85,8 @@ void TableWriter::Finish() {
     return;
   transaction_.Change(*table_, [&](TableChanges& changes) {
     // An updated row keeps its id, so its old version goes before the new one comes.
-    claimed_.DeleteFrom(changes, [&]() -> const TableContents& {
-      return *transaction_.CommittedContents(*table_);
-    });
+    claimed_.DeleteFrom(
+        changes, [&]() -> const TableContents& { return *transaction_.Outline(*table_).listed; });
     sinks_.AddTo(changes);
   });
 }

@@ -27,6 +27,8 @@ class TableWriter {
   void Claim(DataChunk& input) { claimed_.Mark(input, plan_.address); }
   void Delete(DataChunk& claimed_input);
   void Insert(Feeds& feeds, DataChunk& rows);
+  // Quicker, if the statement has no other rows.
+  void InsertAll(DataChunk& rows);
   // `row_ids` is flat, and has the id of the claimed row that each of `rows` replaces.
   void Update(Feeds& feeds, DataChunk& rows, Vector& row_ids);
   void HandOver(Feeds& feeds) { sinks_.HandOver(feeds); }
