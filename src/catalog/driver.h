@@ -22,6 +22,7 @@ namespace lochan {
 struct Statement {
   std::string sql;
   Cells parameters = {};
+  bool gives_only_blobs = false;  // A hint, with which they may be sent without encoding.
 };
 
 using Statements = std::vector<Statement>;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <limits>
+#include <numeric>
 
 #include <ranges>
 
@@ -186,15 +187,20 @@ std::optional<RangePack> RangePack::Unpack(std::string_view bytes) {
 }
 
 void RangePack::Order() {
-  steps_.reserve(files_.size());
-  for (const Ranks& ranks : ranks_) {
+  // A file of NULLs alone meets no comparison.
+  auto comparable = ranks_ | std::views::filter([](const Ranks& ranks) {
+                      return (ranks.flags & (kMayBeNan | kMayBeOrdinary)) != 0;
+                    });
+  // A counting sort: a new process may order hundreds of packs for its first query.
+  std::vector<uint16_t> starts(value_count() + 2);
+  for (const Ranks& ranks : comparable) ++starts[ranks.min + 1];
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  steps_.resize(starts.back());
+  for (const Ranks& ranks : comparable) {
     const bool is_open_above = ranks.max == 0 || (ranks.flags & kMayBeNan) != 0;
-    // A file of NULLs alone meets no comparison.
-    if ((ranks.flags & (kMayBeNan | kMayBeOrdinary)) == 0) continue;
-    steps_.push_back({static_cast<uint16_t>(&ranks - ranks_.data()), ranks.min,
-                      is_open_above ? kAboveAll : ranks.max});
+    steps_[starts[ranks.min]++] = {static_cast<uint16_t>(&ranks - ranks_.data()), ranks.min,
+                                   is_open_above ? kAboveAll : ranks.max};
   }
-  std::ranges::sort(steps_, {}, &Step::min);
   Rank reach = 0;
   for (Step& step : steps_) step.reach = reach = std::max(reach, step.reach);
 }

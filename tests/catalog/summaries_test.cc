@@ -55,15 +55,15 @@ TEST_P(Contract, DamagedOrMissingSummariesCostOnlyTime) {
   CreateTable();
   AddTens(Begin(), 0, 13);
   const Cell junk = Cell::Blob{"\x01junk that is long enough"};
-  for (const auto& [sql, parameters] :
+  for (const Statement& damage :
        Statements{{"SELECT 1"},
                   {"UPDATE @lochan_v1_file_summaries SET ranges = ?", {junk}},
                   {"UPDATE @lochan_v1_file_summaries SET overall = ?", {junk}},
                   {"UPDATE @lochan_v1_file_summaries SET overall = NULL, ranges = NULL"},
                   {"DELETE FROM @lochan_v1_file_summaries WHERE first_file_id = 4"},
                   {"DROP TABLE @lochan_v1_file_summaries"}}) {
-    SCOPED_TRACE(sql);
-    Sql(sql, parameters);
+    SCOPED_TRACE(damage.sql);
+    Sql(damage.sql, damage.parameters);
     TableCache cache(lake().pool(), kRoomyCache, kGroupsOfFour);
     ExpectEachFileFound(13, FirstTable(), lake(), cache);
   }

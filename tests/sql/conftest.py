@@ -2,7 +2,8 @@
 
 A script may use {CATALOG} (as in ATTACH 'ducklake:{CATALOG}'), {CATALOG_KIND} (sqlite, postgres,
 mysql or duckdb), {DATA_PATH} and {TEST_DIR}. On SQLite it runs once more with every file in a
-summary, as if its tables were very large.
+summary, as if its tables were very large, and {SUMMARIZED} is then True. The optimizer gets no
+variant or geometry statistics from summaries.
 """
 
 import types
@@ -36,6 +37,7 @@ class SqlFile(pytest.Module):
                 "CATALOG_KIND": lake.kind,
                 "DATA_PATH": lake.data_path,
                 "TEST_DIR": tmp_path,
+                "SUMMARIZED": bool(settings),
             }
             try:
                 Script(self.nodeid, self.path.read_text(), connection).run(variables)

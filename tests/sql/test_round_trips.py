@@ -17,7 +17,7 @@ def trips(lake):
         def count(sql):
             connection.execute("CALL truncate_duckdb_logs()")
             connection.execute(sql).fetchall()
-            logged = "SELECT count(*) FROM memory.main.duckdb_logs()"
+            logged = "SELECT count(*) FROM duckdb_logs()"
             return connection.execute(logged).fetchall()[0][0]
 
         yield count

@@ -38,6 +38,7 @@ Cell ReadPostgresCell(const PGresult* result, int row, int column) {
   if (PQgetisnull(result, row, column) != 0) return {};
   const std::string_view text(PQgetvalue(result, row, column),
                               static_cast<size_t>(PQgetlength(result, row, column)));
+  if (PQfformat(result, column) != 0) return Cell::Blob{std::string(text)};
   switch (PQftype(result, column)) {
     case kBoolOid:
       return text == "t";
@@ -250,7 +251,7 @@ class PostgresConnection final : public Driver {
       }
       Require(PQsendQueryPrepared(connection_.get(), name.c_str(), bound.count(),
                                   bound.values.data(), bound.lengths.data(), bound.formats.data(),
-                                  0));
+                                  statement.gives_only_blobs ? 1 : 0));
     }
     replies.push_back({true, nullptr});
   }

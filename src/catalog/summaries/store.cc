@@ -75,10 +75,11 @@ std::vector<std::string> SummaryStore::LoadRanges(const PruningColumn& column,
                                                   const Patience& patience) {
   Statements statements;
   for (const FileGroup& group : groups) {
-    statements.push_back(
-        {"SELECT ranges FROM @lochan_v1_file_summaries WHERE table_id = ? AND column_id = ? AND "
-         "first_file_id = ? AND end_file_id = ? AND kind = ?",
-         {table_, column.id, group.first, group.end, KindOf(column)}});
+    statements.push_back({.sql = "SELECT ranges FROM @lochan_v1_file_summaries WHERE table_id = ? "
+                                 "AND column_id = ? AND "
+                                 "first_file_id = ? AND end_file_id = ? AND kind = ?",
+                          .parameters = {table_, column.id, group.first, group.end, KindOf(column)},
+                          .gives_only_blobs = true});
   }
   std::vector<std::string> ranges;
   for (const Rows& rows : Read(std::move(statements), patience))

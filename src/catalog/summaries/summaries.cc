@@ -92,6 +92,7 @@ FileGroup FileSummaries::Complete(const Table& table, const Snapshot& latest,
                                   const Patience& patience) {
   const auto lock = LockPatiently(mutex_, patience);
   must_store_ = true;
+  look_again_at_ = {};
   store_.ClearIfOutworn(patience);
   Extend(latest, patience);
   for (const PruningColumn& column : PruningColumnsOf(table)) ProvideOverall(column, patience);

@@ -37,14 +37,16 @@ void CastTogether(ClientContext& context, std::span<const UncastCell> cells) {
   Vector given(cells[0].value->type(), cells.size());
   for (idx_t i = 0; i < cells.size(); ++i) given.SetValue(i, *cells[i].value);
   Vector cast(cells[0].column->GetType(), cells.size());
-  std::string error;
-  if (!VectorOperations::TryCast(context, given, cast, cells.size(), &error)) {
+  try {
+    // Not TryCast(): that of text to TIMESTAMPTZ gives NULL for a bad value, and reports success.
+    VectorOperations::Cast(context, given, cast, cells.size());
+  } catch (const ConversionException&) {
     // A literal's own cast knows its place in the statement.
     for (const UncastCell& cell : cells) {
       if (!cell.expression->HasParameter())
         EvaluateCell(context, *cell.expression, *cell.column, cell.row);
     }
-    throw ConversionException(error);
+    throw;
   }
   for (idx_t i = 0; i < cells.size(); ++i)
     VectorOperations::Copy(cast, *cells[i].column, i + 1, i, cells[i].row);
