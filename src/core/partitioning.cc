@@ -100,6 +100,7 @@ ValueRange RangeOfPartitionValue(const std::optional<std::string>& text) {
 Predicate OnPartitionKeys(const Predicate& predicate, const Table& table) {
   if (!table.partitioning) return {};
   std::vector<Predicate> operands;
+  operands.reserve(predicate.operands.size());
   for (const Predicate& operand : predicate.operands)
     operands.push_back(OnPartitionKeys(operand, table));
   if (predicate.kind == Predicate::Kind::kAny) return Predicate::Any(std::move(operands));

@@ -53,19 +53,26 @@ TEST_P(Contract, StoredSummariesSpareANewProcessTheStatisticsOfOlderFiles) {
 
 TEST_P(Contract, DamagedOrMissingSummariesCostOnlyTime) {
   CreateTable();
-  AddTens(Begin(), 0, 13);
+  int64_t files = 13;
+  AddTens(Begin(), 0, files);
   const Cell junk = Cell::Blob{"\x01junk that is long enough"};
+  const Cell stray = Cell::Blob{RangePack::Pack(std::array{FileRange{{50}, {}}})};
   for (const Statement& damage :
        Statements{{"SELECT 1"},
                   {"UPDATE @lochan_v1_file_summaries SET ranges = ?", {junk}},
                   {"UPDATE @lochan_v1_file_summaries SET overall = ?", {junk}},
                   {"UPDATE @lochan_v1_file_summaries SET overall = NULL, ranges = NULL"},
+                  {"UPDATE @lochan_v1_file_summaries SET ranges = ?", {stray}},
+                  {"UPDATE @lochan_v1_file_summaries SET record_count = NULL"},
+                  {"UPDATE @lochan_v1_file_summaries SET end_file_id = 99 WHERE first_file_id = 8"},
                   {"DELETE FROM @lochan_v1_file_summaries WHERE first_file_id = 4"},
                   {"DROP TABLE @lochan_v1_file_summaries"}}) {
     SCOPED_TRACE(damage.sql);
     Sql(damage.sql, damage.parameters);
     TableCache cache(lake().pool(), kRoomyCache, kGroupsOfFour);
-    ExpectEachFileFound(13, FirstTable(), lake(), cache);
+    ExpectEachFileFound(files, FirstTable(), lake(), cache);
+    AddTens(Begin(), files, files + 1);
+    ExpectEachFileFound(++files, FirstTable(), lake(), cache);
   }
 }
 

@@ -6,6 +6,8 @@ import pytest
 
 from tests.support.host import Host
 
+pytestmark = pytest.mark.slow
+
 WRITERS = 4
 GUEST_COMMITS = 3
 

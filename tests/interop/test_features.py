@@ -273,3 +273,12 @@ def test_we_commit_after_the_reference_got_in_first(lake, ours, theirs, step, ch
         ours.run(late)
     pair.expect(late)
     pair.check("FROM t ORDER BY n", "SELECT count(*), count(DISTINCT rowid) FROM t")
+
+
+@pytest.mark.parametrize("lake", ["postgres"], indirect=True)
+def test_expiry_leaves_an_attached_reference_reading(lake, ours, theirs):
+    ours.run(f"{lake.attach_sql}; CREATE TABLE t (a INT); ALTER TABLE t ADD b INT")
+    ours.run("INSERT INTO t VALUES (1, 2)")
+    assert theirs.run(f"{lake.attach_sql}; FROM t") == [["1", "2"]]
+    ours.run("CALL ducklake_expire_snapshots('lake', versions => [1])")
+    assert theirs.run("FROM t") == [["1", "2"]]

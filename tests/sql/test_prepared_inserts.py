@@ -79,3 +79,12 @@ def test_a_prepared_insert_follows_changes_to_its_table(connection):
     with pytest.raises(duckdb.ConstraintException):
         connection.execute("EXECUTE put(NULL)")
     assert connection.execute("FROM t ORDER BY a").fetchall() == [(1, 5), (2, 5), (3 * 10**9, 5)]
+
+
+def test_a_variable_is_read_whenever_a_plain_table_would_read_it(connection):
+    for table in ("lake.t", "memory.t"):
+        connection.execute(f"""CREATE TABLE {table} (a INT, b VARCHAR); SET VARIABLE v = 'old';
+                               PREPARE put AS INSERT INTO {table} VALUES (?, getvariable('v'));
+                               SET VARIABLE v = 'a'; EXECUTE put('1');
+                               SET VARIABLE v = 'b'; EXECUTE put('2')""")
+        assert connection.execute(f"FROM {table} ORDER BY a").fetchall() == [(1, "a"), (2, "b")]

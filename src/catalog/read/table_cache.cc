@@ -10,17 +10,20 @@ namespace lochan {
 namespace {
 
 constexpr int64_t kBytesPerFile = sizeof(FileEntry) + 128;
+constexpr size_t kBytesPerDecodedValue = 16;
 
 int64_t EstimateBytes(const FileEntries& files) { return std::ssize(files) * kBytesPerFile; }
 
-// Roughly: a text is taken to be as long as that of its batch's first row.
+// Roughly: a text is taken to be as long as that of its batch's first row. A value that has been
+// read is held twice, since the engine keeps its own form of it.
 int64_t EstimateBytes(const TableOutline& outline) {
   if (!outline.listed) return 0;
   int64_t bytes = EstimateBytes(outline.listed->files);
   for (const auto& batch : outline.listed->inlined) {
     size_t row_bytes = sizeof(InlinedRow);
     for (const Cell& cell : batch->rows.front().values) {
-      row_bytes += sizeof(Cell) + (cell.bytes() != nullptr ? cell.bytes()->size() : 0);
+      row_bytes += sizeof(Cell) + kBytesPerDecodedValue +
+                   (cell.bytes() != nullptr ? 2 * cell.bytes()->size() : 0);
     }
     bytes += static_cast<int64_t>(row_bytes * batch->rows.size());
   }

@@ -12,6 +12,9 @@ constexpr FieldId kGroupsColumn{-1};
 
 std::string BytesOrEmpty(const Cell& cell) { return cell.bytes() != nullptr ? *cell.bytes() : ""; }
 
+// No id or count is negative.
+int64_t NumberOrNone(const Cell& cell) { return cell.integer() != nullptr ? *cell.integer() : -1; }
+
 }  // namespace
 
 bool SummaryStore::Exists(const Patience& patience) {
@@ -36,16 +39,17 @@ std::vector<FileGroup> SummaryStore::LoadGroups(FileId first, const Patience& pa
   const auto results = Read(
       {{"SELECT first_file_id, end_file_id, file_count, record_count FROM "
         "@lochan_v1_file_summaries WHERE table_id = ? AND column_id = ? AND first_file_id >= ? AND "
-        "kind = ? ORDER BY first_file_id",
+        "kind = ? AND end_file_id <= (SELECT next_file_id FROM @ducklake_snapshot ORDER BY "
+        "snapshot_id DESC LIMIT 1) ORDER BY first_file_id",
         {table_, kGroupsColumn, first, uuid_}}},
       patience);
   std::vector<FileGroup> groups;
   for (const Cells& cells : results[0]) {
-    RowReader row(cells, kSummariesTable);
-    const auto start = row.Maybe<FileId>();
-    const FileGroup group{first, row.Maybe<FileId>().value_or(first),
-                          row.MaybeInteger().value_or(0), row.MaybeInteger().value_or(0)};
-    if (start != first || group.end <= first) continue;
+    const FileGroup group{{NumberOrNone(cells[0])},
+                          {NumberOrNone(cells[1])},
+                          NumberOrNone(cells[2]),
+                          NumberOrNone(cells[3])};
+    if (group.first != first || group.end <= first || group.files < 0 || group.rows < 0) continue;
     first = groups.emplace_back(group).end;
   }
   return groups;
@@ -61,10 +65,10 @@ std::vector<std::string> SummaryStore::LoadOverall(const PruningColumn& column,
            patience);
   std::vector<std::string> overall(groups.size());
   for (const Cells& cells : results[0]) {
-    RowReader row(cells, kSummariesTable);
-    const auto first = row.Get<FileId>();
+    const FileId first{NumberOrNone(cells[0])};
     const auto group = std::ranges::lower_bound(groups, first, {}, &FileGroup::first);
-    if (group != groups.end() && group->first == first && group->end == row.Maybe<FileId>())
+    if (group != groups.end() && group->first == first &&
+        group->end.value == NumberOrNone(cells[1]))
       overall[group - groups.begin()] = BytesOrEmpty(cells[2]);
   }
   return overall;

@@ -39,6 +39,13 @@ std::optional<ValueRange> UnpackOverall(std::string_view bytes, const FileGroup&
   return pack ? pack->Find(group.first) : std::nullopt;
 }
 
+std::optional<RangePack> UnpackRanges(std::string_view bytes, const FileGroup& group) {
+  auto pack = RangePack::Unpack(bytes);
+  const auto is_stray = [&](FileId file) { return file < group.first || file >= group.end; };
+  if (pack && std::ranges::any_of(pack->files(), is_stray)) return std::nullopt;
+  return pack;
+}
+
 // `groups` follow on each other.
 std::vector<GroupSummary> MakeSummaries(ConnectionPool& pool, const PruningColumn& column,
                                         std::span<const FileGroup> groups,
@@ -166,8 +173,9 @@ void FileSummaries::ProvideRanges(const PruningColumn& column, Parts& parts, Pla
     std::vector<FileGroup> groups;
     for (size_t i = done; i < std::min(done + kGroupsAtOnce, places.size()); ++i)
       groups.push_back(groups_[places[i]]);
-    for (size_t i = done; const std::string& bytes : store_.LoadRanges(column, groups, patience))
-      Keep(parts[places[i++]], RangePack::Unpack(bytes));
+    const std::vector<std::string> stored = store_.LoadRanges(column, groups, patience);
+    for (size_t i = 0; i < groups.size(); ++i)
+      Keep(parts[places[done + i]], UnpackRanges(stored[i], groups[i]));
   }
   std::erase_if(places, has_ranges);
   Summarize(column, places, patience, [&](size_t place, const GroupSummary& summary, bool) {
@@ -239,8 +247,8 @@ std::vector<FileId> FileSummaries::Matching(const Table& table, const Predicate&
   const PackLookup packs = [&](FieldId field) -> const RangePack& {
     return (*parts.at(field))[place].ranges.value();
   };
-  for (size_t i = 0; i < places.size(); ++i) {
-    place = places[i];
+  for (size_t chosen : places) {
+    place = chosen;
     std::ranges::copy(MatchingFiles(predicate, packs), std::back_inserter(files));
   }
   return files;

@@ -68,8 +68,7 @@ class Expiry {
                       "@ducklake_delete_file WHERE {0} "
                       "OR data_file_id IN (SELECT data_file_id FROM @ducklake_data_file WHERE {0})",
                       unseen_file)},
-         {"SELECT table_id, table_name FROM @ducklake_inlined_data_tables ORDER BY schema_version "
-          "DESC"}});
+         {"SELECT table_id, table_name FROM @ducklake_inlined_data_tables"}});
     folders_ = ReadTableFolders(results[0], lake_.data_path());
     for (const Cells& cells : results[1])
       tables_.insert(RowReader(cells, "ducklake_table").Get<ObjectId>());
@@ -118,10 +117,8 @@ class Expiry {
     }
   }
 
+  // A living table keeps even its empty inlined tables, which other readers may have cached.
   void ForgetInlinedRows() {
-    std::set<ObjectId> met;
-    std::vector<std::string> superseded;
-    Statements searches;
     for (const Cells& cells : inlined_tables_) {
       RowReader row(cells, "ducklake_inlined_data_tables");
       const auto table = row.Get<ObjectId>();
@@ -131,18 +128,6 @@ class Expiry {
         continue;
       }
       statements_.push_back({std::format("DELETE FROM {} WHERE {}", CatalogTable(name), kUnseen)});
-      if (met.insert(table).second) continue;
-      superseded.push_back(name);
-      searches.push_back(
-          {std::format("SELECT 1 FROM {} WHERE NOT {} LIMIT 1", CatalogTable(name), kUnseen)});
-    }
-    // New rows go only to a table's newest, so an older one that is empty stays so.
-    const auto found = session_.Run(std::move(searches));
-    for (size_t i = 0; i < superseded.size(); ++i) {
-      if (!found[i].empty()) continue;
-      statements_.push_back(
-          {"DELETE FROM @ducklake_inlined_data_tables WHERE table_name = ?", {superseded[i]}});
-      drops_.push_back({"DROP TABLE " + CatalogTable(superseded[i])});
     }
   }
 

@@ -1,6 +1,6 @@
 #include "engine/attach/seen_tables.h"
 
-#include <algorithm>
+#include <utility>
 
 #include "core/conflicts.h"
 
@@ -12,7 +12,7 @@ SeenTables::Seen& SeenTables::Provide(const Place& place) {
   TableOutline outline = place.table.id.IsProvisional()
                              ? TableOutline{.listed = std::make_shared<const TableContents>()}
                              : cache_.Outline(place.table, place.snapshot, place.patience);
-  return seen_[key] = {std::move(outline), std::nullopt};
+  return seen_[key] = {.outline = std::move(outline)};
 }
 
 void SeenTables::Read(const Place& place, const std::function<bool(const TableOutline&)>& read) {
@@ -26,19 +26,21 @@ void SeenTables::Read(const Place& place, const std::function<bool(const TableOu
 
 bool SeenTables::TryToRefresh(const Place& place, Seen& seen) {
   TableOutline fresh = cache_.Outline(place.table, place.snapshot, place.patience);
-  bool has_moved = place.changes != nullptr &&
-                   (place.changes->Compacts() || place.changes->flushed_tables.has_value());
-  if (seen.searched) {
-    const auto left = cache_.Fill(
-        fresh, {.ids = std::vector(seen.searched->begin(), seen.searched->end())}, place.patience);
-    if (!left) return false;
-    const auto was_searched = [&](const auto& file) {
-      return seen.searched->contains(file->data.id);
-    };
-    has_moved |= std::ranges::count_if(left->files, was_searched) != std::ssize(*seen.searched) ||
-                 left->CountInlined() != seen.outline.listed->CountInlined();
+  const TableChanges none;
+  const TableChanges& changes = place.changes != nullptr ? *place.changes : none;
+  // Rows that are deleted, or that the running statement may yet delete, must be where they were.
+  const bool is_searching = seen.searched_by == place.statement;
+  std::set<FileId> needed = is_searching ? seen.searched : std::set<FileId>();
+  for (const auto& [file, positions] : changes.deleted_positions) {
+    if (!file.IsProvisional()) needed.insert(file);
   }
-  if (has_moved) {
+  const auto left =
+      cache_.Fill(fresh, {.ids = std::vector(needed.begin(), needed.end())}, place.patience);
+  if (!left) return false;
+  for (const auto& file : left->files) needed.erase(file->data.id);
+  const bool needs_inlined = is_searching || !changes.deleted_committed_rows.empty();
+  if (changes.Compacts() || changes.flushed_tables || !needed.empty() ||
+      (needs_inlined && left->CountInlined() != seen.outline.listed->CountInlined())) {
     ThrowConflict(
         std::format("attempting to change table \"{}\", but another transaction has compacted it",
                     place.table.name));
@@ -50,9 +52,9 @@ bool SeenTables::TryToRefresh(const Place& place, Seen& seen) {
 void SeenTables::NoteSearch(const Place& place, const FileEntries& files) {
   Seen& seen = Provide(place);
   if (!seen.outline.unlisted) return;
-  std::set<FileId>& searched = seen.searched ? *seen.searched : seen.searched.emplace();
+  if (std::exchange(seen.searched_by, place.statement) != place.statement) seen.searched.clear();
   for (const auto& file : files) {
-    if (!file->data.id.IsProvisional()) searched.insert(file->data.id);
+    if (!file->data.id.IsProvisional()) seen.searched.insert(file->data.id);
   }
 }
 

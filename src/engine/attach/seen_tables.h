@@ -20,6 +20,7 @@ class SeenTables {
     const Table& table;
     Snapshot snapshot;
     const Patience& patience;
+    uint64_t statement = 0;                 // Tells the transaction's statements apart.
     const TableChanges* changes = nullptr;  // The transaction's, if this is its own snapshot.
   };
 
@@ -27,13 +28,14 @@ class SeenTables {
   // Calls `read` until it finds the outline not outdated. Throws kConflict if the transaction's
   // changes speak of rows that have moved.
   void Read(const Place& place, const std::function<bool(const TableOutline&)>& read);
-  // The transaction may delete rows from these files, or inlined ones.
+  // The running statement may delete rows from these files, or inlined ones.
   void NoteSearch(const Place& place, const FileEntries& files);
 
  private:
   struct Seen {
     TableOutline outline;
-    std::optional<std::set<FileId>> searched;
+    std::set<FileId> searched;
+    std::optional<uint64_t> searched_by;  // The statement.
   };
 
   Seen& Provide(const Place& place);

@@ -9,7 +9,7 @@ namespace lochan::engine {
 SeenTables::Place LakeTransaction::PlaceOf(const Table& table, const std::optional<Snapshot>& at,
                                            const Patience& patience) const {
   const Snapshot snapshot = at.value_or(pending_.snapshot);
-  return {table, snapshot, patience,
+  return {table, snapshot, patience, active_query,
           snapshot.id == pending_.snapshot.id ? ChangesOf(table) : nullptr};
 }
 

@@ -1,6 +1,7 @@
 #include "engine/upkeep/flush.h"
 
 #include "catalog/read/contents.h"
+#include "catalog/upkeep/superseded.h"
 #include "engine/errors.h"
 #include "engine/files/delete_files.h"
 #include "engine/scan/table_scan.h"
@@ -122,7 +123,16 @@ int64_t FlushInlined(LakeTransaction& transaction, const std::shared_ptr<const T
   });
   int64_t rows = 0;
   for (const auto& batch : history.rows) rows += std::ssize(batch->rows);
-  if (dry_run || (history.rows.empty() && history.files.empty())) return rows;
+  if (dry_run) return rows;
+  if (history.rows.empty() && history.files.empty()) {
+    if (history.tables.size() > 1) {
+      Guard([&] {
+        DropSupersededInlinedTables(transaction.catalog().lake().pool(), table->id,
+                                    PatienceOf(transaction.client()));
+      });
+    }
+    return 0;
+  }
   if (!transaction.catalog().ClaimFlush(table->id, transaction)) {
     Fail(ErrorKind::kConflict,
          "Conflict: another transaction is flushing table \"{}\". Try again when it has ended",

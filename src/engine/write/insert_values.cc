@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "duckdb/optimizer/optimizer_extension.hpp"
+#include "duckdb/parser/expression/cast_expression.hpp"
 #include "duckdb/parser/statement/insert_statement.hpp"
 #include "duckdb/parser/tableref/expressionlistref.hpp"
 #include "duckdb/planner/operator/logical_expression_get.hpp"
@@ -129,14 +130,21 @@ void ReplaceInsertOfValues(OptimizerExtensionInput& /*input*/, unique_ptr<Logica
   statement = make_uniq<LogicalInsertValues>(std::move(values));
 }
 
-// Within an expression, a parameter's type may decide what is computed.
-bool HasOnlyBareParameters(const SQLStatement& statement) {
+bool IsLiteral(const ParsedExpression& cell) {
+  return cell.GetExpressionClass() == ExpressionClass::CAST
+             ? IsLiteral(*cell.Cast<CastExpression>().child)
+             : cell.GetExpressionClass() == ExpressionClass::CONSTANT;
+}
+
+// Any other expression may mean something else when it is bound again: a parameter's type may
+// decide what is computed, and a variable is read at binding.
+bool HasOnlyParametersAndLiterals(const SQLStatement& statement) {
   if (statement.type != StatementType::INSERT_STATEMENT) return false;
   const auto list = statement.Cast<InsertStatement>().GetValuesList();
   return list && std::ranges::all_of(list->values, [](const auto& row) {
            return std::ranges::all_of(row, [](const auto& cell) {
              return cell->GetExpressionClass() == ExpressionClass::PARAMETER ||
-                    !cell->HasParameter();
+                    cell->GetExpressionClass() == ExpressionClass::DEFAULT || IsLiteral(*cell);
            });
          });
 }
@@ -160,7 +168,7 @@ void OfferParameters(PreparedStatementData& prepared,
            given->second.GetValue().type() != parameter.second->return_type;
   };
   if (std::ranges::any_of(prepared.value_map, is_of_another_type) &&
-      HasOnlyBareParameters(*prepared.unbound_statement))
+      HasOnlyParametersAndLiterals(*prepared.unbound_statement))
     insert->own_parameters = std::exchange(prepared.value_map, {});
   for (const auto& [name, parameter] : insert->own_parameters) {
     const auto given = values.find(name);
