@@ -25,11 +25,13 @@ Lake::Lake(std::unique_ptr<Backend> backend, Environment& environment, const Req
 }
 
 Lake::Present Lake::ReadPresent(const Patience& patience) {
-  const auto results = Session(pool_, Session::Mode::kRead, patience)
-                           .Finish({SelectLatestSnapshot(), SelectOptions()});
-  Present present{ReadLatestSnapshot(results[0]), ReadOptions(results[1])};
-  tables_.NoteLatest(present.snapshot);
-  return present;
+  return present_.Get(patience, [&] {
+    const auto results = Session(pool_, Session::Mode::kRead, patience)
+                             .Finish({SelectLatestSnapshot(), SelectOptions()});
+    Present present{ReadLatestSnapshot(results[0]), ReadOptions(results[1])};
+    tables_.NoteLatest(present.snapshot);
+    return present;
+  });
 }
 
 Snapshot Lake::GetSnapshot(const SnapshotChoice& choice, const Patience& patience) {

@@ -15,6 +15,7 @@
 #include "catalog/read/snapshots.h"
 #include "catalog/read/table_cache.h"
 #include "catalog/session.h"
+#include "catalog/shared_read.h"
 #include "core/environment.h"
 
 namespace lochan {
@@ -40,7 +41,7 @@ class Lake {
     Snapshot snapshot;
     Options options;
   };
-  // In one round trip.
+  // In one round trip, which threads share.
   Present ReadPresent(const Patience& patience);
 
   // One that does not exist is kNotFound.
@@ -69,6 +70,7 @@ class Lake {
   ConnectionPool pool_;
   Environment& environment_;
   TableCache tables_;
+  SharedRead<Present> present_;
   AppendQueue appends_;
   HeadMemory head_memory_;
   LoserWatch loser_watch_{pool_, environment_};

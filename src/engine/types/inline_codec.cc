@@ -1,5 +1,8 @@
 #include "engine/types/inline_codec.h"
 
+#include <array>
+#include <charconv>
+
 #include "engine/errors.h"
 #include "engine/types/logical_type.h"
 
@@ -65,7 +68,10 @@ bool EncodeColumn(const Backend& backend, const Column& column, Vector& values,
                          type == TypeId::kBlob || backend.InlinedType(column) == "BYTEA");
   }
   if (type == TypeId::kFloat64) {
-    AppendCells<double>(values, rows, [](double value) { return Cell(std::format("{}", value)); });
+    AppendCells<double>(values, rows, [](double value) {
+      std::array<char, 32> text{};
+      return Cell(std::string(text.data(), std::to_chars(text.begin(), text.end(), value).ptr));
+    });
     return true;
   }
   Vector text(LogicalType::VARCHAR, rows.size());

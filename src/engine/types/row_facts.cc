@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/text.h"
+#include "duckdb/common/operator/string_cast.hpp"
 
 namespace lochan::engine {
 namespace {
@@ -245,6 +246,15 @@ std::optional<std::string> StatsText(const Value& value) {
       return ToHex(StringValue::Get(value));
     case LogicalTypeId::VARCHAR:
       return StringValue::Get(value);
+    // The commonest types go round ToString(), whose cast would be a tenth of a small commit.
+    case LogicalTypeId::INTEGER:
+      return std::to_string(IntegerValue::Get(value));
+    case LogicalTypeId::BIGINT:
+      return std::to_string(BigIntValue::Get(value));
+    case LogicalTypeId::DOUBLE: {
+      Vector heap(LogicalType::VARCHAR, 1);
+      return StringCast::Operation(DoubleValue::Get(value), heap).GetString();
+    }
     default:
       break;
   }
