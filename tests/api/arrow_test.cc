@@ -77,6 +77,19 @@ TEST_F(ArrowTest, ASmallAppendThatDoesNotFitChangesNothing) {
   EXPECT_EQ(Rows(connection.Query("FROM lake.current_snapshot()")), "2");
 }
 
+TEST_F(ArrowTest, EachAppendIsReadByItsOwnSchema) {
+  connection.Execute("CREATE TABLE pairs (a DOUBLE, b DOUBLE)");
+  for (const char* sql :
+       {"SELECT 1 AS a, 2 AS b", "SELECT 3 AS b, 4 AS a", "SELECT 5.5::FLOAT AS b, 6 AS a",
+        "SELECT 7.5::DECIMAL(9, 1) AS b, 8 AS a", "SELECT 7.5::DECIMAL(9, 2) AS b, 9 AS a"}) {
+    auto rows = Export(sql);
+    connection.Append({.table = "pairs"}, &rows);
+  }
+  auto result = connection.Query("SELECT string_agg(a || ' ' || b, ', ' ORDER BY a) FROM pairs");
+  ASSERT_TRUE(result.Next());
+  EXPECT_EQ(result.Text(0), "1.0 2.0, 4.0 3.0, 6.0 5.5, 8.0 7.5, 9.0 7.5");
+}
+
 TEST_F(ArrowTest, ThreadsThatAppendAtOnceGetASnapshotEach) {
   constexpr int kThreads = 16;
   constexpr int kEach = 20;

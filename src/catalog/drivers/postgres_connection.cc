@@ -238,7 +238,9 @@ class PostgresConnection final : public Driver {
     const auto translated = [&] {
       return Translate(statement.sql, schema_, Placeholders::kNumbered);
     };
-    if (statement.parameters.empty() && !statement.sql.starts_with("SELECT")) {
+    const bool recurs = !statement.parameters.empty() || statement.sql.starts_with("SELECT") ||
+                        statement.sql.starts_with("BEGIN") || statement.sql == "COMMIT";
+    if (!recurs) {
       Require(PQsendQueryParams(connection_.get(), translated().c_str(), 0, nullptr, nullptr,
                                 nullptr, nullptr, 0));
     } else {

@@ -1,6 +1,7 @@
 #include "engine/embed/arrow_input.h"
 
 #include <deque>
+#include <span>
 #include <utility>
 
 #include "duckdb/function/table/arrow.hpp"
@@ -22,6 +23,36 @@ struct HeldStream : duckdb::ClientContextState {
   bool lent = false;
   std::deque<duckdb::ArrowArrayWrapper> read_ahead;  // The last may be the end.
 };
+
+// A connection's last schema for a small batch. Parsing it would be a tenth of a small append.
+struct LastSchema : duckdb::ClientContextState {
+  std::string key;
+  std::unique_ptr<duckdb::ArrowTableSchema> columns;
+};
+
+// Empty unless formats and names say all there is to say.
+std::string KeyOf(const ArrowSchema& schema) {
+  std::string key;
+  for (const ArrowSchema* column : std::span(schema.children, schema.n_children)) {
+    if (column->release == nullptr || column->name == nullptr || column->n_children != 0 ||
+        column->dictionary != nullptr || column->metadata != nullptr)
+      return "";
+    key.append(column->format).append(1, '\0').append(column->name).append(1, '\0');
+  }
+  return key;
+}
+
+duckdb::ArrowTableSchema& ParseSchema(duckdb::ClientContext& context, const ArrowSchema& schema) {
+  LastSchema& last = *context.registered_state->GetOrCreate<LastSchema>("lochan_arrow_schema");
+  std::string key = KeyOf(schema);
+  if (key.empty() || key != last.key) {
+    auto columns = std::make_unique<duckdb::ArrowTableSchema>();
+    duckdb::ArrowTableFunction::PopulateArrowTableSchema(context, *columns, schema);
+    last.columns = std::move(columns);
+    last.key = std::move(key);
+  }
+  return *last.columns;
+}
 
 std::string LastError(ArrowArrayStream& stream) {
   const char* message = stream.get_last_error(&stream);
@@ -99,8 +130,7 @@ void ArrowInput::ShowIfSmall(const Take& take) {
       batch.n_children == 0 || read_ahead().release != nullptr)
     return;
 
-  duckdb::ArrowTableSchema columns;
-  duckdb::ArrowTableFunction::PopulateArrowTableSchema(context_, columns, schema.arrow_schema);
+  duckdb::ArrowTableSchema& columns = ParseSchema(context_, schema.arrow_schema);
   auto loan = duckdb::make_uniq<duckdb::ArrowArrayWrapper>();
   loan->arrow_array = batch;
   loan->arrow_array.release = [](ArrowArray* self) { self->release = nullptr; };

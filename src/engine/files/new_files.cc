@@ -66,15 +66,9 @@ void NewFiles::Create(FileSystem& files, const std::string& path,
   }
 }
 
-void NewFiles::StartSync([[maybe_unused]] FileSystem& files, const std::string& path) {
-  if (!IsLocalPath(path)) return;
-#ifdef __linux__
-  const int descriptor = open(files.ExpandPath(path).c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) return;
-  // It does not wait, and so leaves any failure of the disk for Sync() to hear of.
-  sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
-  close(descriptor);
-#endif
+std::future<void> NewFiles::StartSync(FileSystem& files, const std::string& path) {
+  if (!IsLocalPath(path)) return {};
+  return std::async(std::launch::async, SyncLocal, files.ExpandPath(path));
 }
 
 void NewFiles::Sync(FileSystem& files, const std::string& path) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <future>
 #include <mutex>
 #include <set>
 #include <string>
@@ -18,8 +19,9 @@ class NewFiles {
 
   // Makes the folder for `path`, and calls `open` to start the file.
   void Create(FileSystem& files, const std::string& path, const std::function<void()>& open);
-  // Starts to send a growing file to its disk, so that Sync() has little left to wait for.
-  static void StartSync(FileSystem& files, const std::string& path);
+  // Syncs a growing local file in the background, so that Sync() has little left to wait for. The
+  // caller must get() the result: a disk reports a failure only once.
+  static std::future<void> StartSync(FileSystem& files, const std::string& path);
   // After this, a finished file and its name survive a loss of power.
   void Sync(FileSystem& files, const std::string& path);
 

@@ -147,15 +147,21 @@ std::unique_ptr<PreparedRowGroup> ParquetOutput::Encode(ColumnDataCollection& ro
 }
 
 void ParquetOutput::Append(PreparedRowGroup& group) {
-  constexpr idx_t kBytesWorthSending = idx_t{2} << 20U;
+  constexpr idx_t kBytesWorthSyncing = idx_t{4} << 20U;
   writer_->FlushRowGroup(group);
-  if (bytes_written() - bytes_sent_ < kBytesWorthSending) return;
-  bytes_sent_ = bytes_written();
-  NewFiles::StartSync(FileSystem::GetFileSystem(destination_.context), writer_->GetFileName());
+  if (bytes_written() - bytes_synced_ < kBytesWorthSyncing) return;
+  if (syncing_.valid()) {
+    if (syncing_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return;
+    syncing_.get();
+  }
+  bytes_synced_ = bytes_written();
+  syncing_ =
+      NewFiles::StartSync(FileSystem::GetFileSystem(destination_.context), writer_->GetFileName());
 }
 
 StoredFile ParquetOutput::Close(StatsByField& stats) {
   writer_->Finalize();
+  if (syncing_.valid()) syncing_.get();
   destination_.files.Sync(FileSystem::GetFileSystem(destination_.context), writer_->GetFileName());
   file_.record_count = static_cast<int64_t>(written_.row_count);
   file_.size_bytes = static_cast<int64_t>(written_.file_size_bytes);

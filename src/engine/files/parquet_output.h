@@ -48,7 +48,8 @@ class ParquetOutput {
   vector<LogicalType> stored_types_;
   CopyFunctionFileStatistics written_;
   std::unique_ptr<ParquetWriter> writer_;
-  idx_t bytes_sent_ = 0;
+  idx_t bytes_synced_ = 0;
+  std::future<void> syncing_;
 };
 
 }  // namespace lochan::engine

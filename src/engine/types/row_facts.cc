@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/text.h"
+#include "duckdb/common/bswap.hpp"
 #include "duckdb/common/operator/string_cast.hpp"
 
 namespace lochan::engine {
@@ -28,6 +29,18 @@ bool SurvivesParquet(TypeId type, const T& value) {
     return type != TypeId::kTimestampS || (value <= kMostSeconds && value >= -kMostSeconds);
   } else {
     return true;
+  }
+}
+
+// Something quick to compare, whose order never contradicts that of the values.
+template <typename T>
+auto QuickKeyOf(const T& value) {
+  if constexpr (std::is_same_v<T, string_t>) {
+    // A short string is padded with zeros to more than this.
+    static_assert(string_t::INLINE_LENGTH >= sizeof(uint64_t));
+    return BSwapIfLE(Load<uint64_t>(const_data_ptr_cast(value.GetData())));
+  } else {
+    return value;
   }
 }
 
@@ -61,6 +74,8 @@ void RowFacts::AddLeaf(const Column& field, const Slice& slice) {
   Leaf& leaf = leaves_[field.id];
   const T* low = nullptr;
   const T* high = nullptr;
+  decltype(QuickKeyOf(*low)) low_key{};
+  decltype(low_key) high_key{};
   idx_t low_row = 0;
   idx_t high_row = 0;
   int64_t nulls = 0;
@@ -82,8 +97,11 @@ void RowFacts::AddLeaf(const Column& field, const Slice& slice) {
       }
     }
     if constexpr (kIsOrdered) {
-      if (low == nullptr || value < *low) std::tie(low, low_row) = std::pair(&value, row);
-      if (high == nullptr || *high < value) std::tie(high, high_row) = std::pair(&value, row);
+      const auto key = QuickKeyOf(value);
+      if (low == nullptr || (key <= low_key && value < *low))
+        std::tie(low, low_key, low_row) = std::tuple(&value, key, row);
+      if (high == nullptr || (high_key <= key && *high < value))
+        std::tie(high, high_key, high_row) = std::tuple(&value, key, row);
     }
   }
   leaf.values += static_cast<int64_t>(slice.count) - nulls;
