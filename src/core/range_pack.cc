@@ -167,6 +167,7 @@ std::optional<RangePack> RangePack::Unpack(std::string_view bytes) {
   RangePack pack;
   pack.scalar_index_ = static_cast<uint8_t>(reader.Varint(std::variant_size_v<Scalar> - 1));
   pack.value_ends_.resize(reader.Varint(2 * kMostFiles));
+  pack.values_.reserve(body.size());
   for (uint32_t& end : pack.value_ends_)
     end = static_cast<uint32_t>(pack.values_.append(reader.Bytes()).size());
   pack.values_.shrink_to_fit();

@@ -1,5 +1,10 @@
 #include "catalog/read/snapshots.h"
 
+#include <algorithm>
+#include <cmath>
+#include <iterator>
+#include <set>
+
 #include "catalog/row_reader.h"
 
 namespace lochan {
@@ -28,27 +33,60 @@ Statement SelectLastSnapshot(std::string_view where, Cells parameters) {
 // Snapshots this far apart are taken to be in the order of their times.
 constexpr int64_t kNeighbours = 256;
 
+struct DatedId {
+  int64_t id = 0;
+  Instant time;
+};
+
+Statement SelectTimeFrom(int64_t id) {
+  return {
+      "SELECT snapshot_time FROM @ducklake_snapshot WHERE snapshot_id >= ? ORDER BY snapshot_id "
+      "LIMIT 1",
+      {id}};
+}
+
+Instant ReadTime(const Rows& rows) { return RowReader(rows.at(0), "ducklake_snapshot").Time(); }
+
+// Ids strictly between the two. Even steps bound the rounds whatever the times are, and the pair
+// around a straight line's guess ends the search at once where commits came at a steady pace.
+std::set<int64_t> ChooseProbes(const DatedId& low, const DatedId& high, Instant time) {
+  constexpr int64_t kWays = 8;
+  const int64_t width = high.id - low.id;
+  std::set<int64_t> ids;
+  for (int64_t way = 1; way < kWays; ++way) ids.insert(low.id + (way * (width / kWays)));
+  if (low.time >= high.time) return ids;
+  const std::chrono::duration<double> before = std::clamp(time, low.time, high.time) - low.time;
+  const int64_t guess =
+      low.id + std::llround(before / (high.time - low.time) * static_cast<double>(width));
+  for (int64_t id : {guess - (kNeighbours / 2), guess + (kNeighbours / 2)})
+    ids.insert(std::clamp(id, low.id + 1, high.id - 1));
+  return ids;
+}
+
+struct Vicinity {
+  SnapshotId first;
+  SnapshotId last;
+  SnapshotId latest;
+};
+
 // Ids around the place where the snapshots pass `time`, with room for disorder on each side.
-std::pair<SnapshotId, SnapshotId> Locate(Session& session, Instant time, SnapshotId latest) {
-  constexpr int64_t kWays = 16;
-  int64_t low = 0;
-  int64_t high = latest.value;
-  while (high - low > kNeighbours) {
-    const int64_t step = (high - low) / kWays;
+Vicinity Locate(Session& session, Instant time) {
+  const auto ends = session.Run({SelectLatestSnapshot(), SelectTimeFrom(0)});
+  const Snapshot latest = ReadLatestSnapshot(ends[0]);
+  DatedId low{0, ReadTime(ends[1])};
+  DatedId high{latest.id.value, latest.time};
+  while (high.id - low.id > kNeighbours) {
+    const std::set<int64_t> ids = ChooseProbes(low, high, time);
     Statements probes;
-    for (int64_t way = 1; way < kWays; ++way) {
-      probes.push_back(
-          {"SELECT snapshot_time FROM @ducklake_snapshot WHERE snapshot_id >= ? ORDER BY "
-           "snapshot_id LIMIT 1",
-           {low + (way * step)}});
+    std::ranges::transform(ids, std::back_inserter(probes), SelectTimeFrom);
+    std::vector<Rows> times = session.Run(std::move(probes));
+    for (auto id = ids.rbegin(); id != ids.rend(); ++id, times.pop_back()) {
+      const DatedId probe{*id, ReadTime(times.back())};
+      (probe.time > time ? high : low) = probe;
+      if (probe.time <= time) break;
     }
-    const std::vector<Rows> times = session.Run(std::move(probes));
-    int64_t way = kWays - 1;
-    while (way > 0 && RowReader(times[way - 1].at(0), "ducklake_snapshot").Time() > time) --way;
-    low += way * step;
-    if (way < kWays - 1) high = low + step;
   }
-  return {{low - kNeighbours}, {high + kNeighbours}};
+  return {{low.id - kNeighbours}, {high.id + kNeighbours}, latest.id};
 }
 
 }  // namespace
@@ -116,8 +154,7 @@ std::optional<Snapshot> FindSnapshot(Session& session, SnapshotId id) {
 }
 
 std::optional<Snapshot> FindSnapshot(Session& session, Instant time) {
-  const SnapshotId latest = ReadLatestSnapshot(session.Run({SelectLatestSnapshot()})[0]).id;
-  const SnapshotId last = Locate(session, time, latest).second;
+  const SnapshotId last = Locate(session, time).last;
   const std::string where =
       "WHERE snapshot_id <= ? AND " + session.backend().NoLaterThan("snapshot_time");
   return FirstSnapshot(session.Finish({SelectLastSnapshot(where, {last, FormatInstant(time)})})[0]);
@@ -161,14 +198,13 @@ void ForEachSnapshot(ConnectionPool& pool, SnapshotId first, SnapshotId last,
 SnapshotId FirstSnapshotSince(ConnectionPool& pool, Instant time, const Patience& patience) {
   const Instant before = time - std::chrono::microseconds(1);
   Session session(pool, Session::Mode::kRead, patience);
-  const SnapshotId latest = ReadLatestSnapshot(session.Run({SelectLatestSnapshot()})[0]).id;
-  const SnapshotId first = Locate(session, before, latest).first;
+  const Vicinity around = Locate(session, before);
   const auto results =
       session.Finish({{std::format("SELECT snapshot_id FROM @ducklake_snapshot WHERE snapshot_id "
                                    ">= ? AND NOT ({}) ORDER BY snapshot_id LIMIT 1",
                                    pool.backend().NoLaterThan("snapshot_time")),
-                       {first, FormatInstant(before)}}});
-  return results[0].empty() ? latest.Next()
+                       {around.first, FormatInstant(before)}}});
+  return results[0].empty() ? around.latest.Next()
                             : RowReader(results[0][0], "ducklake_snapshot").Get<SnapshotId>();
 }
 

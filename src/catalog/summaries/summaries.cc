@@ -102,6 +102,12 @@ FileGroup FileSummaries::Complete(const Table& table, const Snapshot& latest,
   look_again_at_ = {};
   store_.ClearIfOutworn(patience);
   Extend(latest, patience);
+  // Every new process lists the files that are left over, which costs more than all the summaries.
+  const FileGroup rest = NextGroup(patience);
+  if (!groups_.empty() && rest.files > policy_.files_per_group / 4) {
+    Add(rest);
+    store_.Save({&rest, 1}, SummaryStore::LockWait::max(), patience);
+  }
   for (const PruningColumn& column : PruningColumnsOf(table)) ProvideOverall(column, patience);
   return all_;
 }
