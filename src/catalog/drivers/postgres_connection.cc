@@ -239,7 +239,7 @@ class PostgresConnection final : public Driver {
       return Translate(statement.sql, schema_, Placeholders::kNumbered);
     };
     const bool recurs = !statement.parameters.empty() || statement.sql.starts_with("SELECT") ||
-                        statement.sql.starts_with("BEGIN") || statement.sql == "COMMIT";
+                        statement.sql.starts_with("BEGIN");
     if (!recurs) {
       Require(PQsendQueryParams(connection_.get(), translated().c_str(), 0, nullptr, nullptr,
                                 nullptr, nullptr, 0));
