@@ -238,9 +238,7 @@ class PostgresConnection final : public Driver {
     const auto translated = [&] {
       return Translate(statement.sql, schema_, Placeholders::kNumbered);
     };
-    const bool recurs = !statement.parameters.empty() || statement.sql.starts_with("SELECT") ||
-                        statement.sql.starts_with("BEGIN");
-    if (!recurs) {
+    if (statement.parameters.empty() && !statement.sql.starts_with("SELECT")) {
       Require(PQsendQueryParams(connection_.get(), translated().c_str(), 0, nullptr, nullptr,
                                 nullptr, nullptr, 0));
     } else {
