@@ -108,5 +108,6 @@ void AddDirectoryCommands(FunctionCommands& commands);
 void AddUpkeepCommands(FunctionCommands& commands);
 void AddSafetyCommands(FunctionCommands& commands);
 void AddTokenCommands(FunctionCommands& commands);
+void AddClusterCommands(FunctionCommands& commands);
 
 }  // namespace lochan::cli

@@ -57,7 +57,7 @@ int Main(int argc, char** argv) {
   AddSqlOptions(sql_command, sql, options);
   FunctionCommands commands(app, location, options);
   for (auto* add : {AddTransferCommands, AddHistoryCommands, AddDirectoryCommands,
-                    AddUpkeepCommands, AddSafetyCommands, AddTokenCommands})
+                    AddUpkeepCommands, AddSafetyCommands, AddTokenCommands, AddClusterCommands})
     add(commands);
   ServeCommand serve(app);
   auto& completion =

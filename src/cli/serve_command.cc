@@ -35,6 +35,11 @@ ServeCommand::ServeCommand(CLI::App& app)
   add("--advertise", "advertise", "Where other machines reach the HTTP port")->type_name("ADDR");
   add("--config", "config", "A TOML file with further settings")->type_name("FILE");
   add_flag("--salvage", "salvage", "Drain what can be read of a damaged log, and exit");
+  command_.option_defaults()->group("A cluster");
+  add_flag("--cluster", "cluster.enabled", "Work as one with the lake's other servers that do");
+  add("--rf", "cluster.rf", "On how many nodes a row is before it is acknowledged; by default 2")
+      ->type_name("N");
+  add("--zone", "cluster.zone", "Its failure domain; by default its host")->type_name("NAME");
   command_.option_defaults()->group("The lake");
   add("--data-path", "data_path", kDataPathHelp);
   add_flag("--override-data-path", "override_data_path", kOverrideHelp);

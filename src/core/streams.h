@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "core/batch_keys.h"
 #include "core/calendar.h"
 #include "core/ids.h"
 
@@ -53,17 +54,41 @@ struct DrainedRange {
   int64_t entry = 0;  // Its place among the snapshot's ranges.
 };
 
-// The keys of some batches, by which a retry is known.
-struct PackedKeys {
-  Instant last_arrival;
-  std::string text;
-};
-
 // What a commit records beside the rows of a drain, which are of one dataset.
 struct Drain {
   Origin drainer;
   std::vector<DrainedRange> ranges;
   PackedKeys keys;
+  // Set in a cluster: batches that repeat one of this snapshot were left out of the rows.
+  std::optional<SnapshotId> keys_known_through;
+};
+
+// A node's part in a cluster, which stays on record after it has left.
+struct Membership {
+  // The numbers are stored.
+  enum class Standing : uint8_t {
+    kLive = 0,
+    kFenced = 1,   // Its lease ran out. No peer takes its batches or its receipts.
+    kGivenUp = 2,  // The same, and an operator has declared its rows lost.
+  };
+
+  int64_t incarnation = 0;  // Of its last run as a member. Zero if there was none.
+  Standing standing = Standing::kLive;
+  std::string zone;        // Its failure domain.
+  std::string public_key;  // By which its peers know it.
+  std::string key_pin;     // As in StreamPass.
+  bool does_upkeep = false;
+  int64_t copies = 1;  // Each undrained batch that it has acknowledged is on so many nodes.
+  int64_t beats = 0;
+  int64_t fence = 0;    // Fences are numbered through the cluster. That of its last.
+  int64_t cleared = 0;  // It has drained what it must for the fences up to this one.
+  // The lake has all that its runs up to this one acknowledged, and takes nothing more of theirs.
+  int64_t closed_through = 0;
+  Instant logged;      // Its log has a record of this time.
+  Instant reserved;    // See ReservedUntil().
+  SnapshotId horizon;  // It has removed ranges that a reader of an earlier snapshot would need.
+
+  bool operator==(const Membership&) const = default;
 };
 
 struct StreamNode {
@@ -75,6 +100,12 @@ struct StreamNode {
   // The lake has had the node's rows up to `watermark` since `drained_at`.
   Instant watermark;
   SnapshotId drained_at;
+  Membership member;
+
+  bool is_member() const { return member.incarnation == origin.incarnation; }
+  bool is_fenced() const { return is_member() && member.standing != Membership::Standing::kLive; }
+  bool is_live() const { return is_member() && may_hold_rows && !is_fenced(); }
+  bool operator==(const StreamNode&) const = default;
 };
 
 // What lets a reader of the catalog ask one run of a node for its hot rows.
@@ -97,6 +128,9 @@ struct StreamRecords {
   std::vector<StreamLoss> losses;
 
   const StreamNode* FindNode(const std::string& node) const;
+  // Whatever the lake lacks of such a run was never acknowledged, and is dropped.
+  bool IsClosed(const Origin& origin) const;
+  SnapshotId LastDrain() const;
 };
 
 // The last batch of each lane that the snapshot has.
@@ -106,13 +140,16 @@ std::map<Lane, int64_t> CoverageAt(std::span<const DrainedRange> ranges, Snapsho
 Instant DrainedWatermark(const StreamNode& node, std::span<const DrainedRange> ranges,
                          const std::string& dataset, SnapshotId snapshot);
 
-// Throws kConflict if the drainer has been replaced, or if any batch is already in the lake.
-// Otherwise it gives the drain with its partitions' totals.
-Drain AdmitDrain(Drain drain, const StreamRecords& recorded);
+// Throws kConflict if the drainer has been replaced, or if any batch is already in the lake, by its
+// sequence or by one of `later_keys`. Otherwise it gives the drain with its partitions' totals.
+Drain AdmitDrain(Drain drain, const StreamRecords& recorded,
+                 std::span<const PackedKeys> later_keys);
 
 // The node's ranges that say nothing more to a reader of `horizon` or a later snapshot, given that
 // it holds no batch of an incarnation before `oldest_held`.
 std::vector<DrainedRange> ObsoleteRanges(std::span<const DrainedRange> ranges,
                                          const Origin& oldest_held, SnapshotId horizon);
+// The same for the ranges of all who are or were members of the cluster.
+std::vector<DrainedRange> ObsoleteClusterRanges(const StreamRecords& records, SnapshotId horizon);
 
 }  // namespace lochan

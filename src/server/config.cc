@@ -35,6 +35,18 @@ auto SizeBetween(const char* least, const char* most) {
   };
 }
 
+int64_t ParseCopies(std::string_view text) {
+  constexpr int64_t kMost = 9;
+  if (const auto copies = ParseInteger(text); copies > 0 && copies <= kMost) return *copies;
+  throw Error(ErrorKind::kInvalid, "a whole number from 1 to {}", kMost);
+}
+
+Duration ParseLease(std::string_view text) {
+  const Duration lease = ParseDuration(text);
+  if (lease >= std::chrono::seconds(1) && lease <= std::chrono::minutes(10)) return lease;
+  throw Error(ErrorKind::kInvalid, "from 1s to 10m");
+}
+
 Setters SettersOf(Config& config) {
   return {
       {"data_path", SetterOf(config.data_path, AsIs)},
@@ -45,6 +57,10 @@ Setters SettersOf(Config& config) {
       {"http", SetterOf(config.http, ParseAddress)},
       {"grpc", SetterOf(config.grpc, ParseAddress)},
       {"advertise", SetterOf(config.advertise, ParseAddress)},
+      {"cluster.enabled", SetterOf(config.is_in_cluster, ParseSwitch)},
+      {"cluster.rf", SetterOf(config.copies, ParseCopies)},
+      {"cluster.zone", SetterOf(config.zone, AsIs)},
+      {"cluster.lease", SetterOf(config.lease, ParseLease)},
       {"tls.certificate", SetterOf(config.tls_certificate, AsIs)},
       {"tls.key", SetterOf(config.tls_key, AsIs)},
       {"audit_log", SetterOf(config.audit_log, AsIs)},
@@ -165,6 +181,25 @@ std::optional<std::string> ValueOfVariable(const std::string& name) {
   return value != nullptr && *value != '\0' ? std::optional(value) : std::nullopt;
 }
 
+std::string OptionOf(const std::string& setting) {
+  if (setting == "query.memory") return "--memory-limit";
+  return "--" + (setting.starts_with("cluster.") ? setting.substr(setting.find('.') + 1) : setting);
+}
+
+void CheckCluster(const Config& config) {
+  if (!config.is_in_cluster && config.copies > 1)
+    throw Error(ErrorKind::kInvalid, "A server alone keeps one copy. --rf needs --cluster");
+  if (config.is_in_cluster && config.lake.starts_with("duckdb:")) {
+    throw Error(ErrorKind::kInvalid,
+                "Only one process can open a DuckDB file. A cluster needs another catalog");
+  }
+  if (config.is_in_cluster && config.advertise.value_or(config.http).is_wildcard()) {
+    throw Error(ErrorKind::kInvalid,
+                "Peers cannot reach {}. Say where they reach the HTTP port with --advertise",
+                config.advertise.value_or(config.http).ToString());
+  }
+}
+
 }  // namespace
 
 std::string Address::ToString() const {
@@ -207,8 +242,7 @@ Config LoadConfig(const std::map<std::string, std::string>& flags) {
   setters["config"] = [](std::string_view) {};
   setters["lake"] = SetterOf(config.lake, AsIs);
   setters["salvage"] = SetterOf(config.salvage, ParseSwitch);
-  for (const auto& [name, value] : flags)
-    Apply(setters, name, value, name == "query.memory" ? "--memory-limit" : "--" + name);
+  for (const auto& [name, value] : flags) Apply(setters, name, value, OptionOf(name));
   if (config.state.empty()) {
     throw Error(ErrorKind::kInvalid,
                 "Name a folder for the log with --state. It holds rows until they are drained, so "
@@ -216,6 +250,7 @@ Config LoadConfig(const std::map<std::string, std::string>& flags) {
   }
   if (config.tls_certificate.empty() != config.tls_key.empty())
     throw Error(ErrorKind::kInvalid, "TLS needs both --tls-cert and --tls-key");
+  CheckCluster(config);
   // Or it could acknowledge a row that it cannot drain.
   if (config.drain_memory_bytes < kDrainBytesPerRequestByte * config.request_bytes) {
     throw Error(ErrorKind::kInvalid, "drain.memory must be at least {} times limits.request_size",

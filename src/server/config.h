@@ -16,6 +16,7 @@ struct Address {
   int port = 0;      // Zero for any that is free.
 
   std::string ToString() const;
+  bool is_wildcard() const { return host == "0.0.0.0" || host == "::"; }
 };
 
 // What a request or the configuration says of a dataset of JSON. What it leaves out is left open.
@@ -45,6 +46,11 @@ struct Config {
   Address grpc{"127.0.0.1", 4317};
   std::optional<Address> advertise;
   bool salvage = false;
+
+  bool is_in_cluster = false;
+  std::optional<int64_t> copies;
+  std::string zone;
+  Duration lease = std::chrono::seconds(10);
 
   std::string tls_certificate;
   std::string tls_key;

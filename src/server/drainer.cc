@@ -36,15 +36,18 @@ void Drainer::Step(const std::stop_token& stop) {
     if (!stop.stop_requested()) Attempt(schedules_[{task, dataset}], task, dataset, period, work);
   };
   attempt("refresh", "", kChorePeriod, [&] { shapes_.Refresh(); });
-  attempt("report", "", std::max(window_, kChorePeriod), [&] { node_.Report(); });
+  // A member's reports are its heartbeats, which no drain may hold up.
+  if (node_.member() == nullptr)
+    attempt("report", "", std::max(window_, kChorePeriod), [&] { node_.Report(); });
   attempt("plan", "", {}, [&] {
     for (const std::string& dataset : node_.DueDatasets())
-      attempt("drain", dataset, {}, [&] { Drain(dataset); });
+      attempt("drain", dataset, {}, [&] { Drain(dataset, Scope::kDue); });
     // Rows that came as their table was dropped cannot be read until a drain has made it again.
     const stream::StoreStatus status = node_.store().status();
     for (const auto& [dataset, backlog] : status.backlogs) {
       if (!shapes_.Has(dataset))
-        attempt("drain", dataset, kChorePeriod, [&, name = &dataset] { Drain(*name); });
+        attempt("drain", dataset, kChorePeriod,
+                [&, name = &dataset] { Drain(*name, Scope::kOwn); });
     }
   });
 }
@@ -66,9 +69,10 @@ void Drainer::Attempt(Schedule& schedule, const std::string& task, const std::st
   }
 }
 
-void Drainer::Drain(const std::string& dataset) {
+void Drainer::Drain(const std::string& dataset, Scope scope) {
   const Stopwatch stopwatch;
-  const int64_t rows = node_.Drain(dataset);
+  const int64_t rows = node_.Drain(dataset, scope);
+  if (rows == 0) return;
   meters_.CountDrain(dataset, rows, stopwatch.seconds());
   LogEvent(Level::kInfo, "drained",
            {{"dataset", dataset}, {"rows", rows}, {"seconds", stopwatch.seconds()}});

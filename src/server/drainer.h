@@ -20,6 +20,7 @@ class Drainer {
 
  private:
   using Clock = std::chrono::steady_clock;
+  using Scope = stream::Node::Scope;
   struct Schedule {
     Clock::time_point next;
     int failures = 0;
@@ -30,7 +31,7 @@ class Drainer {
   // Unless it is too soon. After a success, the next is due in `period`.
   void Attempt(Schedule& schedule, const std::string& task, const std::string& dataset,
                Duration period, const std::function<void()>& work);
-  void Drain(const std::string& dataset);
+  void Drain(const std::string& dataset, Scope scope);
 
   stream::Node& node_;
   Shapes& shapes_;

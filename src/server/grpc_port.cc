@@ -107,7 +107,8 @@ GrpcPort::GrpcPort(const Services& services, const std::optional<TlsIdentity>& t
     : address_(services.config.grpc),
       impl_(new Impl{OtlpService(services), MakeFlightService(services)}) {
   // gRPC and protobuf would write lines of their own among ours.
-  absl::InitializeLog();
+  static std::once_flag has_log;
+  std::call_once(has_log, absl::InitializeLog);
   absl::SetStderrThreshold(absl::LogSeverityAtLeast::kFatal);
   const auto location = flight::Location::Parse(
       std::format("grpc+{}://{}", tls ? "tls" : "tcp", address_.ToString()));

@@ -181,7 +181,8 @@ void HttpPort::Serve(const Services& services) {
   constexpr time_t kSilenceSeconds = 30;
   httplib::Server& server = *impl_->server;
   server.new_task_queue = [] { return new httplib::ThreadPool(kIdleThreads, kMostConnections); };
-  server.set_payload_max_length(services.config.request_bytes);
+  server.set_payload_max_length(services.cluster != nullptr ? MostForwardBytes(services.config)
+                                                            : services.config.request_bytes);
   server.set_keep_alive_max_count(SIZE_MAX);
   server.set_write_timeout(kSilenceSeconds);
   const auto answer = [services](const httplib::Request& request, httplib::Response& response,

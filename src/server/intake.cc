@@ -30,9 +30,9 @@ std::string TenantFor(const Caller& caller, const std::string& dataset,
   return tenant;
 }
 
-Intake::Intake(const Config& config, stream::Store& store, Shapes& shapes, Meters& meters)
+Intake::Intake(const Config& config, stream::Node& node, Shapes& shapes, Meters& meters)
     : request_bytes_(config.request_bytes),
-      store_(store),
+      node_(node),
       shapes_(shapes),
       meters_(meters),
       budget_(kRequestsInBudget * std::max(request_bytes_, kLeastRequestBytes)),
@@ -60,7 +60,7 @@ Accepted Intake::Accept(const Envelope& envelope, RequestBody& body, const Adapt
     submission.batch = decoded.batch;
     if (envelope.idempotency_key || envelope.is_known_by_content)
       submission.key = stream::KeyOf(submission.partition, envelope.idempotency_key, decoded.batch);
-    accepted.receipt = store_.Append(submission);
+    accepted.receipt = node_.Accept(submission);
   }
   if (batch.rows > 0 || accepted.rejected_rows > 0)
     meters_.CountBatch(envelope.dataset, accepted.receipt, accepted.rejected_rows);

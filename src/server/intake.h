@@ -10,7 +10,7 @@
 #include "server/meters.h"
 #include "server/request_body.h"
 #include "server/shapes.h"
-#include "stream/store.h"
+#include "stream/node.h"
 
 namespace lochan::server {
 
@@ -39,17 +39,17 @@ struct Accepted {
 // The way from a request to the log, for every protocol. Safe to use from any thread.
 class Intake {
  public:
-  Intake(const Config& config, stream::Store& store, Shapes& shapes, Meters& meters);
+  Intake(const Config& config, stream::Node& node, Shapes& shapes, Meters& meters);
 
   RequestBody NewBody() { return {budget_, request_bytes_}; }
-  // Returns once the rows are durable and visible.
+  // Returns once the rows are visible, and durable on enough nodes.
   Accepted Accept(const Envelope& envelope, RequestBody& body, const Adapter& adapter);
 
  private:
   Decoded Decode(std::string_view body, const Adapter& adapter);
 
   int64_t request_bytes_;
-  stream::Store& store_;
+  stream::Node& node_;
   Shapes& shapes_;
   Meters& meters_;
   Budget budget_;

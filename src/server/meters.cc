@@ -75,13 +75,14 @@ void Meters::CountFailure(const std::string& task) {
   families_->failures.Add({{"task", task}}).Increment();
 }
 
-std::string Meters::Text(const stream::StoreStatus& store, Instant now) {
+std::string Meters::Text(stream::Node& node, Instant now) {
+  const stream::StoreStatus store = node.store().status();
   prometheus::Registry present;
   const auto show = [&](const std::string& name, const std::string& help, auto value,
                         const prometheus::Labels& labels = {}) {
     Declare(present, BuildGauge(), name, help).Add(labels).Set(static_cast<double>(value));
   };
-  show("ready", "Whether batches are taken", store.refusal.empty());
+  show("ready", "Whether batches are taken", node.Refusal().empty());
   show("log_bytes", "The size of the log", store.log_bytes);
   show("pins", "Transactions that are reading hot rows", store.pins);
   Declare(present, BuildCounter(), "log_syncs_total", "Groups of batches written")
@@ -89,9 +90,17 @@ std::string Meters::Text(const stream::StoreStatus& store, Instant now) {
       .Increment(static_cast<double>(store.syncs));
   for (const auto& [dataset, backlog] : store.backlogs) {
     const prometheus::Labels labels = {{"dataset", dataset}};
-    show("hot_rows", "Rows that are not yet in the lake", backlog.rows, labels);
+    show("hot_rows", "Rows that arrived here, and are not yet in the lake", backlog.rows, labels);
     show("drain_lag_seconds", "How long the oldest of them has waited",
          std::chrono::duration<double>(now - backlog.waiting_since).count(), labels);
+  }
+  for (const auto& [dataset, backlog] : store.copy_backlogs)
+    show("copied_rows", "Such rows of its peers'", backlog.rows, {{"dataset", dataset}});
+  if (const stream::Member* member = node.member()) {
+    const stream::Replicator::Status status = member->replicator().status();
+    show("peers", "The cluster's other live members", status.peers);
+    show("reachable_peers", "Those of them that take copies", status.well_peers);
+    show("missing_copies", "The copies that its hot batches lack on those", status.missing_copies);
   }
   const prometheus::TextSerializer serializer;
   return serializer.Serialize(families_->all.Collect()) + serializer.Serialize(present.Collect());

@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "stream/store.h"
+#include "stream/node.h"
 
 namespace lochan::server {
 
@@ -30,7 +30,7 @@ class Meters {
   void CountDrain(const std::string& dataset, int64_t rows, double seconds);
   void CountFailure(const std::string& task);
 
-  std::string Text(const stream::StoreStatus& store, Instant now);
+  std::string Text(stream::Node& node, Instant now);
 
  private:
   struct Families;

@@ -85,7 +85,16 @@ HttpResponse AnswerHot(const Services& services, HttpRequest& request, const Vis
   RequestBody body = services.intake.NewBody();
   request.ReadBody(body);
   return {.content_type = "application/octet-stream",
-          .body = stream::AnswerHotRequest(services.store, body.bytes())};
+          .body = stream::AnswerHotRequest(services.node.store(), body.bytes(),
+                                           request.AbandonmentCheck())};
+}
+
+HttpResponse AnswerPeer(const Services& services, HttpRequest& request, const Visitor& /*nobody*/) {
+  if (services.cluster == nullptr)
+    throw Failure(kNotFound, "not_found", "This server is in no cluster");
+  return {.content_type = "application/octet-stream",
+          .body = services.cluster->Answer(TokenOf(request.Header("Authorization").value_or("")),
+                                           [&](RequestBody& body) { request.ReadBody(body); })};
 }
 
 HttpResponse AnswerHealth(const Services& /*services*/, HttpRequest& /*request*/,
@@ -95,7 +104,7 @@ HttpResponse AnswerHealth(const Services& /*services*/, HttpRequest& /*request*/
 
 HttpResponse AnswerReadiness(const Services& services, HttpRequest& request,
                              const Visitor& nobody) {
-  const std::string refusal = services.store.status().refusal;
+  const std::string refusal = services.node.Refusal();
   if (!refusal.empty()) throw Failure(kUnavailable, "unavailable", refusal);
   return AnswerHealth(services, request, nobody);
 }
@@ -105,7 +114,7 @@ HttpResponse AnswerMetrics(const Services& services, HttpRequest& /*request*/,
                            const Visitor& visitor) {
   RequireWholeReading(*visitor.caller);
   return {.content_type = "text/plain; version=0.0.4",
-          .body = services.meters.Text(services.store.status(), services.environment.Now())};
+          .body = services.meters.Text(services.node, services.environment.Now())};
 }
 
 struct Handler {
@@ -128,6 +137,7 @@ std::optional<Handler> HandlerOf(const std::string& path) {
   if (path.starts_with(kStreamsPath)) return Handler{"streams", "POST", AcceptJsonLines};
   if (path == "/v1/sql") return Handler{"sql", "POST", AnswerSql};
   if (path == stream::kHotPath) return Handler{"hot", "POST", AnswerHot, false, true};
+  if (path == stream::kPeerPath) return Handler{"peer", "POST", AnswerPeer, false, true};
   if (path == "/healthz") return Handler{"healthz", "GET", AnswerHealth, false, true};
   if (path == "/readyz") return Handler{"readyz", "GET", AnswerReadiness, false, true};
   if (path == "/metrics") return Handler{"prometheus", "GET", AnswerMetrics};

@@ -18,10 +18,28 @@
 namespace lochan::server {
 namespace {
 
-stream::NodeOptions NodeOptionsOf(const Config& config) {
+// By which the drainer tells the main thread that the node is fenced.
+constexpr int kFenceSignal = SIGUSR1;
+
+std::optional<stream::MemberOptions> MemberOptionsOf(const Config& config, const PeerKey& key,
+                                                     const StreamPass& pass) {
+  if (!config.is_in_cluster) return std::nullopt;
+  return stream::MemberOptions{
+      .copies = config.copies.value_or(stream::MemberOptions().copies),
+      .lease = config.lease,
+      .zone = config.zone.empty() ? config.advertise.value_or(config.http).host : config.zone,
+      .public_key = key.public_key(),
+      .key_pin = pass.key_pin,
+      .does_upkeep = config.does_upkeep};
+}
+
+stream::NodeOptions NodeOptionsOf(const Config& config,
+                                  std::optional<stream::MemberOptions> cluster) {
   constexpr int64_t kLeastSegments = 8;
-  stream::NodeOptions options{
-      .window = config.window, .drain_weight = config.drain_bytes, .salvages = config.salvage};
+  stream::NodeOptions options{.window = config.window,
+                              .drain_weight = config.drain_bytes,
+                              .salvages = config.salvage,
+                              .cluster = std::move(cluster)};
   stream::StoreLimits& limits = options.limits;
   limits.segment_bytes = std::min(limits.segment_bytes, config.log_bytes / kLeastSegments);
   limits.log_bytes = config.log_bytes;
@@ -43,16 +61,15 @@ void ProvideOtlpTables(Shapes& shapes) {
   }
 }
 
-sigset_t StopSignals() {
+sigset_t SignalSet(std::initializer_list<int> wanted) {
   sigset_t signals;
   sigemptyset(&signals);
-  sigaddset(&signals, SIGINT);
-  sigaddset(&signals, SIGTERM);
+  for (int signal : wanted) sigaddset(&signals, signal);
   return signals;
 }
 
-int AwaitStopSignal() {
-  const sigset_t signals = StopSignals();
+int AwaitSignal(std::initializer_list<int> wanted) {
+  const sigset_t signals = SignalSet(wanted);
   int signal = 0;
   sigwait(&signals, &signal);
   return signal;
@@ -92,39 +109,52 @@ class Server {
         lake_(databases_.own(), Databases::alias(), pass_),
         gate_(
             config, [this] { return lake_.Tokens(); }, pass_.secret, environment_),
-        node_(*disk_, lake_, environment_, NodeOptionsOf(config),
+        member_options_(MemberOptionsOf(config, peer_key_, pass_)),
+        node_(*disk_, lake_, environment_, NodeOptionsOf(config, member_options_),
               UrlForReaders(config, http_.address())),
         local_source_(node_.origin().node, node_.store()),
         shapes_(lake_),
-        intake_(config, node_.store(), shapes_, meters_) {}
+        intake_(config, node_, shapes_, meters_) {}
 
   Server(const Server&) = delete;
   Server& operator=(const Server&) = delete;
   ~Server() {
+    node_.Close("The server is stopping");
     databases_.CancelQueries();
     http_.Stop();
   }
 
-  void Run() {
+  // For a member that was fenced, it gives the settings with which to join anew.
+  std::optional<Config> Run() {
     for (const std::string& damage : node_.damage())
       LogEvent(Level::kWarning, "salvaged", {{"damage", damage}});
     // The lake now counts on the node, so even a failure to start ends with leaving.
     std::exception_ptr failure;
     try {
-      if (!config_.salvage) ServeUntilSignal();
+      if (member_options_) cluster_.emplace(config_, *member_options_, peer_key_, node_, meters_);
+      if (!config_.salvage && ServeUntilSignal() == kFenceSignal && cluster_) return OnSamePorts();
     } catch (const std::exception&) {
       failure = std::current_exception();
     }
     Leave(node_, environment_);
     if (failure) std::rethrow_exception(failure);
+    return std::nullopt;
   }
 
  private:
-  void ServeUntilSignal() {
+  Config OnSamePorts() const {
+    Config config = config_;
+    config.http = http_.address();
+    config.grpc = grpc_->address();
+    return config;
+  }
+
+  int ServeUntilSignal() {
     shapes_.Refresh();
     ProvideOtlpTables(shapes_);
-    const Services services{config_, environment_,  gate_,      intake_,
-                            shapes_, node_.store(), databases_, meters_};
+    const Services services{
+        config_,    environment_, gate_, intake_, shapes_, node_, cluster_ ? &*cluster_ : nullptr,
+        databases_, meters_};
     if (!tls_ && !IsOnLoopback(config_)) {
       LogEvent(Level::kWarning, "no_tls",
                {{"advice", "Tokens and rows cross the network as plain text. Set --tls-cert"}});
@@ -132,20 +162,28 @@ class Server {
     grpc_.emplace(services, tls_);
     http_.Serve(services);
     const Drainer drainer(node_, shapes_, meters_, config_.window, [has_asked = false]() mutable {
-      if (!std::exchange(has_asked, true)) kill(getpid(), SIGTERM);
+      if (!std::exchange(has_asked, true)) kill(getpid(), kFenceSignal);
     });
     std::optional<Upkeep> upkeep;
-    if (config_.does_upkeep) upkeep.emplace(config_, databases_, lake_, environment_, meters_);
+    if (config_.does_upkeep)
+      upkeep.emplace(config_, databases_, lake_, environment_, meters_, node_.member());
     LogEvent(Level::kInfo, "listening",
              {{"http", http_.address().ToString()},
               {"grpc", grpc_->address().ToString()},
               {"node", node_.origin().node},
               {"incarnation", node_.origin().incarnation}});
-    AwaitStopSignal();
+    int signal = 0;
+    while (signal == 0 || (signal == kFenceSignal && !node_.is_fenced()))
+      signal = AwaitSignal({SIGINT, SIGTERM, kFenceSignal});
+    if (signal == kFenceSignal && cluster_) {
+      LogEvent(Level::kWarning, "fenced", {{"reason", node_.Refusal()}});
+      return signal;
+    }
     LogEvent(Level::kInfo, "stopping");
     // Whoever asks twice does not want to wait, and the log has every row.
-    std::thread([] { _exit(128 + AwaitStopSignal()); }).detach();
+    std::thread([] { _exit(128 + AwaitSignal({SIGINT, SIGTERM})); }).detach();
     node_.store().Close("The server is stopping");
+    return signal;
   }
 
   const Config& config_;
@@ -158,19 +196,25 @@ class Server {
   Databases databases_;
   engine::StreamLake lake_;
   Gate gate_;
+  PeerKey peer_key_;
+  std::optional<stream::MemberOptions> member_options_;
   stream::Node node_;
   engine::LocalSource local_source_;
   Shapes shapes_;
   Intake intake_;
+  std::optional<Cluster> cluster_;
   std::optional<GrpcPort> grpc_;
 };
 
 }  // namespace
 
 void Serve(const Config& config) {
-  const sigset_t signals = StopSignals();
+  const sigset_t signals = SignalSet({SIGINT, SIGTERM, kFenceSignal});
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  Server(config).Run();
+  for (std::optional<Config> next = config; next;) {
+    const Config present = *next;
+    next = Server(present).Run();
+  }
   LogEvent(Level::kInfo, "stopped");
 }
 

@@ -3,6 +3,7 @@
 #include "core/environment.h"
 #include "server/access/gate.h"
 #include "server/access/tls.h"
+#include "server/cluster/cluster.h"
 #include "server/intake.h"
 #include "server/sql/databases.h"
 
@@ -15,7 +16,8 @@ struct Services {
   Gate& gate;
   Intake& intake;
   Shapes& shapes;
-  stream::Store& store;
+  stream::Node& node;
+  Cluster* cluster;  // Null for a server that is alone.
   Databases& databases;
   Meters& meters;
 };

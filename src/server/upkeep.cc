@@ -14,15 +14,18 @@ std::string TimeLiteral(Instant time) {
 }  // namespace
 
 Upkeep::Upkeep(const Config& config, Databases& databases, engine::StreamLake& lake,
-               Environment& environment, Meters& meters)
+               Environment& environment, Meters& meters, const stream::Member* member)
     : config_(config),
       databases_(databases),
       lake_(lake),
       environment_(environment),
       meters_(meters),
+      member_(member),
       thread_(config.upkeep_interval, [this](const std::stop_token& stop) { Run(stop); }) {}
 
 void Upkeep::Run(const std::stop_token& stop) {
+  // Several would only conflict with each other.
+  if (member_ != nullptr && !member_->LeadsUpkeep()) return;
   YieldToRequests();
   const auto call = [&](const std::string& step, const char* function,
                         const std::string& more = "") {

@@ -13,7 +13,7 @@ namespace lochan::server {
 class Upkeep {
  public:
   Upkeep(const Config& config, Databases& databases, engine::StreamLake& lake,
-         Environment& environment, Meters& meters);
+         Environment& environment, Meters& meters, const stream::Member* member);
 
  private:
   void Run(const std::stop_token& stop);
@@ -28,6 +28,7 @@ class Upkeep {
   engine::StreamLake& lake_;
   Environment& environment_;
   Meters& meters_;
+  const stream::Member* member_;
   std::optional<Instant> last_orphan_search_;
   Periodic thread_;
 };

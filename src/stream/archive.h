@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/streams.h"
+#include "core/membership.h"
 
 namespace lochan::stream {
 
@@ -15,21 +15,16 @@ class Archive {
   virtual ~Archive() = default;
 
   virtual StreamRecords Load() = 0;
-  virtual std::vector<PackedKeys> LoadKeys() = 0;
+  // Those of a cluster's drains after that snapshot, or else all.
+  virtual std::vector<PackedKeys> LoadKeys(std::optional<SnapshotId> after) = 0;
 
-  // Throws kConflict if the lake knows a later incarnation of the node.
+  // As ApplyJoin() and ApplyReport() have it.
   virtual void Join(const StreamNode& node) = 0;
-
-  struct Report {
-    StreamNode node;
-    std::vector<DrainedRange> obsolete_ranges;
-    Instant oldest_key;
-  };
-  // Throws kConflict unless the lake still counts on this incarnation.
-  virtual void Store(const Report& report) = 0;
+  virtual void Store(const NodeReport& report) = 0;
   virtual void RecordLoss(const StreamLoss& loss) = 0;
 
   // Commits the rows of the batch records together with `drain`, provided that AdmitDrain() agrees.
+  // If all were repeats there are none, and it goes by PlaceRepeats().
   virtual SnapshotId Commit(const Drain& drain, std::span<const std::string> records) = 0;
 };
 

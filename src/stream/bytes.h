@@ -3,6 +3,7 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -21,6 +22,12 @@ concept Plain = std::has_unique_object_representations_v<T> || std::is_floating_
 template <Plain T>
 void Put(std::string& out, const T& value) {
   out.append(reinterpret_cast<const char*>(&value), sizeof(value));
+}
+
+template <Plain T>
+void PutIfAny(std::string& out, const std::optional<T>& value) {
+  Put(out, value.has_value());
+  if (value) Put(out, *value);
 }
 
 inline void PutText(std::string& out, std::string_view text) {
@@ -55,6 +62,10 @@ class ByteReader {
   template <Plain T>
   T Get() {
     return ElementAt<T>(Bytes(sizeof(T)), 0);
+  }
+  template <Plain T>
+  std::optional<T> GetIfAny() {
+    return Get<uint8_t>() != 0 ? std::optional(Get<T>()) : std::nullopt;
   }
   std::string_view Text() { return Bytes(Get<uint32_t>()); }
   std::string_view rest() const { return rest_; }

@@ -1,53 +1,79 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <map>
 #include <optional>
 #include <span>
 
-#include "stream/hot_source.h"
+#include "stream/pieces.h"
 #include "stream/records.h"
 #include "stream/segment.h"
 
 namespace lochan::stream {
 
-// Of one dataset: the batches that the lake does not have.
+// Batches that the lake does not have.
 struct Backlog {
   int64_t batches = 0;
   int64_t rows = 0;
   int64_t weight = 0;
-  Instant waiting_since;  // By the clock, which the times of arrival may be ahead of.
+  // By this node's clock, which the times of arrival may be ahead of.
+  Instant waiting_since = Instant::max();
+
+  void Add(const Backlog& more);
 };
 
-// The oldest batches of a backlog, in the order of their arrival.
+struct LaneBacklog : Backlog {
+  int64_t first = 0;
+  int64_t last = 0;
+  Instant relieved_at;  // When it last heard that another node had drained some.
+};
+
+using LaneFilter = std::function<bool(const Lane&)>;
+
+// The oldest batches of some lanes, in the order of their arrival.
 struct DrainPlan {
-  std::vector<DrainedRange> ranges;
-  std::vector<Location> batches;
+  struct Entry {
+    size_t range = 0;
+    BatchSummary summary;
+    Location location;
+  };
+
+  std::vector<DrainedRange> ranges;  // Without their counts.
+  std::vector<Entry> batches;
 };
 
-// Which batches a log holds, where, and which snapshots have them. It does no I/O, and is not safe
-// for threads.
+// Which batches a log holds, where, and which snapshots have them. A lane of another node has
+// holes only where the lake has the batches. It does no I/O, and is not safe for threads.
 class Holdings {
  public:
   // In the log's order.
   void Add(const BatchRecord& record, const Location& location, Instant now);
   // Zero for a lane that has had no batch.
   int64_t LastSequence(const Lane& lane) const;
-  size_t lane_count() const { return lanes_.size(); }
+  size_t own_lane_count() const { return own_lane_count_; }
   int64_t batch_count() const { return batch_count_; }
-  const std::map<std::string, Backlog>& backlogs() const { return backlogs_; }
+  void VisitBacklogs(const std::function<void(const Lane&, const LaneBacklog&)>& visit) const;
 
-  // At least one batch, if there is any. No batch is yet to arrive before `watermark`.
-  DrainPlan Plan(const std::string& dataset, int64_t most_weight, Instant watermark) const;
-  // In any order, and as often as you like.
+  // At least one batch, if there is any. No batch is yet to arrive here before `watermark`.
+  DrainPlan Plan(const std::string& dataset, const LaneFilter& takes, int64_t most_weight,
+                 Instant watermark) const;
+  // By this node.
   void NoteDrained(std::span<const DrainedRange> ranges, Instant now);
-  // The arrival of the oldest batch that the lake does not have.
+  // By any node, as often as you like. A closed run's batches all count as drained.
+  void NoteRecorded(const StreamRecords& records, Instant now);
+  // The arrival of the oldest batch that came to this node, and that the lake does not have.
   std::optional<Instant> OldestUndrained() const;
+  // The latest snapshot that it knows to have taken such a batch.
+  SnapshotId last_own_drain() const { return last_own_drain_; }
 
-  // All that the snapshot is not known to have.
+  // Both give all that the snapshot is not known to have.
   std::vector<Piece> PiecesAfter(SnapshotId snapshot) const;
+  std::vector<Listing> ListAfter(SnapshotId snapshot) const;
   // Empty unless it holds them all.
   std::optional<std::vector<Location>> Locate(const Piece& piece) const;
+  // From that one on, until they come to so many bytes. None unless it holds the first.
+  std::vector<Location> LocateFrom(const Lane& lane, int64_t first, int64_t bytes) const;
 
   // The first segment with a batch that is not in `snapshot`, or that was drained after `time`.
   std::optional<int64_t> FirstNeededSegment(SnapshotId snapshot, Instant time) const;
@@ -58,24 +84,22 @@ class Holdings {
   // A reader of an earlier snapshot may need batches that are forgotten.
   SnapshotId horizon() const { return horizon_; }
   void RaiseHorizon(SnapshotId snapshot) { horizon_ = std::max(horizon_, snapshot); }
-  // Of those that it has lanes of.
+  // Of this node's runs that it has lanes of.
   std::optional<Origin> OldestOrigin() const;
 
  private:
   static constexpr SnapshotId kUndrained{INT64_MAX};
 
-  struct Held {
-    int64_t sequence = 0;
+  struct Held : BatchSummary {
     Location location;
-    Instant arrival;
-    int64_t rows = 0;
-    int64_t weight = 0;
-    Times times;
+    Instant held_since;
     SnapshotId drained_at = kUndrained;  // It never falls along a lane.
   };
   struct Run {
+    bool is_copy = false;
     std::deque<Held> batches;
     int64_t last_sequence = 0;
+    LaneBacklog backlog;
   };
   struct SegmentUse {
     int64_t undrained = 0;
@@ -85,12 +109,17 @@ class Holdings {
 
   template <typename AnyRun>
   static auto After(AnyRun& run, SnapshotId snapshot);
+  std::ranges::subrange<std::deque<Held>::const_iterator> From(const Lane& lane,
+                                                               int64_t first) const;
+  // False if none was left to mark.
+  bool MarkDrained(Run& run, int64_t last, SnapshotId snapshot, Instant now);
 
   std::map<Lane, Run> lanes_;
-  std::map<std::string, Backlog> backlogs_;
   std::map<int64_t, SegmentUse> segments_;
+  size_t own_lane_count_ = 0;
   int64_t batch_count_ = 0;
   SnapshotId horizon_;
+  SnapshotId last_own_drain_;
 };
 
 }  // namespace lochan::stream

@@ -7,7 +7,7 @@ namespace {
 
 constexpr uint8_t kHotVersion = 1;
 
-enum class HotCall : uint8_t { kPin = 1, kRead = 2, kRelease = 3 };
+enum class HotCall : uint8_t { kPin = 1, kRead = 2, kRelease = 3, kPinWithListings = 4 };
 enum class HotStatus : uint8_t { kDone = 0, kTooOld = 1, kFailed = 2 };
 
 template <typename T>
@@ -46,17 +46,52 @@ Piece GetPiece(ByteReader& reader) {
           reader.Get<Times>(), reader.Get<Instant>(), reader.Get<Instant>()};
 }
 
-std::string CarryOut(HotSource& source, ByteReader request) {
+void PutListing(std::string& out, const Listing& listing) {
+  PutLane(out, listing.lane);
+  Put(out, listing.batches.size());
+  for (const BatchSummary& batch : listing.batches) {
+    Put(out, batch.sequence);
+    Put(out, batch.arrival);
+    for (int64_t number : {batch.rows, batch.bytes, batch.weight}) Put(out, number);
+    Put(out, batch.times);
+    PutIfAny(out, batch.key);
+    Put(out, batch.is_repeat);
+  }
+}
+
+Listing GetListing(ByteReader& reader) {
+  Listing listing{GetLane(reader)};
+  for (auto left = reader.Get<uint64_t>(); left > 0; --left) {
+    listing.batches.push_back({reader.Get<int64_t>(), reader.Get<Instant>(), reader.Get<int64_t>(),
+                               reader.Get<int64_t>(), reader.Get<int64_t>(), reader.Get<Times>(),
+                               reader.GetIfAny<BatchKey>(), reader.Get<uint8_t>() != 0});
+  }
+  return listing;
+}
+
+void PutManifest(std::string& out, const Manifest& manifest, bool with_listings) {
+  PutOrigin(out, manifest.origin);
+  Put(out, manifest.pin);
+  Put(out, manifest.watermark);
+  Put(out, manifest.pieces.size());
+  for (const Piece& piece : manifest.pieces) PutPiece(out, piece);
+  if (!with_listings) return;
+  PutIfAny(out, manifest.keys_known_through);
+  for (const Listing& listing : manifest.listings) PutListing(out, listing);
+}
+
+std::string CarryOut(HotSource& source, ByteReader request, const std::function<bool()>& has_gone) {
   std::string reply = StartMessage(HotStatus::kDone);
   const auto call = request.Get<HotCall>();
-  if (call == HotCall::kPin) {
+  if (call == HotCall::kPin || call == HotCall::kPinWithListings) {
     const auto snapshot = request.Get<SnapshotId>();
     const Manifest manifest = source.Pin(snapshot, request.Get<uint8_t>() != 0);
-    PutOrigin(reply, manifest.origin);
-    Put(reply, manifest.pin);
-    Put(reply, manifest.watermark);
-    Put(reply, manifest.pieces.size());
-    for (const Piece& piece : manifest.pieces) PutPiece(reply, piece);
+    // Such a reader would count each copy.
+    const bool is_outdated = call == HotCall::kPin && manifest.keys_known_through;
+    if (is_outdated || has_gone()) source.Release(manifest.pin);
+    if (is_outdated)
+      throw Error(ErrorKind::kUnsupported, "It is in a cluster. Upgrade the extension");
+    PutManifest(reply, manifest, call == HotCall::kPinWithListings);
     return reply;
   }
   const auto pin = request.Get<uint64_t>();
@@ -71,9 +106,10 @@ std::string CarryOut(HotSource& source, ByteReader request) {
 
 }  // namespace
 
-std::string AnswerHotRequest(HotSource& source, std::string_view request) {
+std::string AnswerHotRequest(HotSource& source, std::string_view request,
+                             const std::function<bool()>& has_gone) {
   try {
-    return CarryOut(source, OpenMessage(request));
+    return CarryOut(source, OpenMessage(request), has_gone);
   } catch (const Error& error) {
     const bool is_too_old = error.kind() == ErrorKind::kConflict;
     return StartMessage(is_too_old ? HotStatus::kTooOld : HotStatus::kFailed) + error.what();
@@ -81,7 +117,7 @@ std::string AnswerHotRequest(HotSource& source, std::string_view request) {
 }
 
 Manifest RemoteSource::Pin(SnapshotId snapshot, bool is_fresh) {
-  std::string request = StartMessage(HotCall::kPin);
+  std::string request = StartMessage(is_member_ ? HotCall::kPinWithListings : HotCall::kPin);
   Put(request, snapshot);
   Put(request, is_fresh);
   const std::string reply = Exchange(request);
@@ -89,6 +125,9 @@ Manifest RemoteSource::Pin(SnapshotId snapshot, bool is_fresh) {
   Manifest manifest{GetOrigin(reader), reader.Get<uint64_t>(), reader.Get<Instant>(), {}};
   for (auto left = reader.Get<uint64_t>(); left > 0; --left)
     manifest.pieces.push_back(GetPiece(reader));
+  if (!is_member_) return manifest;
+  manifest.keys_known_through = reader.GetIfAny<SnapshotId>();
+  while (!reader.rest().empty()) manifest.listings.push_back(GetListing(reader));
   return manifest;
 }
 

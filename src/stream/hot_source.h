@@ -1,32 +1,25 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "core/streams.h"
-#include "stream/batch.h"
+#include "stream/pieces.h"
 
 // How a query gets the rows that a node holds, whether in the node's process or over HTTP.
 namespace lochan::stream {
 
-// Neighbouring batches of a lane, few enough to be read at once.
-struct Piece {
-  Lane lane;
-  int64_t first = 0;
-  int64_t last = 0;
-  int64_t rows = 0;
-  Times times;
-  Instant first_arrival;
-  Instant last_arrival;
-};
-
 struct Manifest {
   Origin origin;
   uint64_t pin = 0;
-  Instant watermark;  // The pieces and the snapshot have every row that will ever arrive before it.
+  Instant watermark;  // It and the snapshot have every row that will ever arrive there before it.
   // Some may be in the snapshot already: a node learns of its own commit after the catalog does.
   std::vector<Piece> pieces;
+  // A member of a cluster has these in their place, since a reader must sort out copies and
+  // repeats. It has marked those that repeat a batch which was drained up to that snapshot.
+  std::vector<Listing> listings;
+  std::optional<SnapshotId> keys_known_through;
 };
 
 // Safe to call from any thread.
@@ -47,10 +40,15 @@ class HotSource {
 inline constexpr const char* kHotPath = "/v1/hot";
 
 // Carries out a request that a RemoteSource made, and gives the reply, which may tell of an Error.
-std::string AnswerHotRequest(HotSource& source, std::string_view request);
+// A reader that `has_gone` is left no pin.
+std::string AnswerHotRequest(HotSource& source, std::string_view request,
+                             const std::function<bool()>& has_gone);
 
 class RemoteSource : public HotSource {
  public:
+  // A server that is no member may be of a release that knows of none.
+  explicit RemoteSource(bool is_member) : is_member_(is_member) {}
+
   Manifest Pin(SnapshotId snapshot, bool is_fresh) final;
   std::vector<std::string> Read(uint64_t pin, const Piece& piece) final;
   void Release(uint64_t pin) final;
@@ -58,6 +56,8 @@ class RemoteSource : public HotSource {
  private:
   // Gives what AnswerHotRequest() gave, or throws kUnavailable.
   virtual std::string Exchange(const std::string& request) = 0;
+
+  bool is_member_;
 };
 
 }  // namespace lochan::stream

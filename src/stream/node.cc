@@ -3,8 +3,49 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "stream/drain_schedule.h"
+#include "stream/refusals.h"
+#include "stream/start_checks.h"
 
 namespace lochan::stream {
+namespace {
+
+// Time enough to give up on two peers in turn.
+constexpr std::chrono::seconds kLongestWaitForCopies{12};
+
+Origin NextOrigin(const Store& store, const StreamRecords& recorded, Environment& environment) {
+  const std::optional<Origin> last = store.origin();
+  if (!last) return {NewUuid(environment), 1};
+  const StreamNode* known = recorded.FindNode(last->node);
+  return {last->node, std::max(known != nullptr ? known->origin : *last, *last).incarnation + 1};
+}
+
+// How many nodes have each acknowledged batch that the node's earlier runs left undrained.
+int64_t EarlierCopies(const Store& store, const StreamNode* before) {
+  if (store.status().backlogs.empty()) return INT64_MAX;
+  return before != nullptr && before->is_member() && before->may_hold_rows ? before->member.copies
+                                                                           : 1;
+}
+
+// No later snapshot has taken a batch that the node held.
+SnapshotId LastDrainOf(const std::string& node, const StreamRecords& recorded) {
+  // A member holds copies too, and its peers may have removed its last ranges.
+  const StreamNode* known = recorded.FindNode(node);
+  if (known != nullptr && known->member.incarnation > 0) return recorded.LastDrain();
+  SnapshotId last;
+  for (const DrainedRange& range : recorded.ranges) {
+    if (range.lane.origin.node == node) last = std::max(last, range.snapshot);
+  }
+  return last;
+}
+
+DrainSchedule ScheduleOf(const Store& store, const std::optional<Member>& member,
+                         const NodeOptions& options, Instant now) {
+  const auto stagger = options.cluster.value_or(MemberOptions()).lease;
+  return {store, member ? &*member : nullptr, {options.window, options.drain_weight, stagger}, now};
+}
+
+}  // namespace
 
 Node::Node(Disk& disk, Archive& archive, Environment& environment, const NodeOptions& options,
            std::string address)
@@ -13,93 +54,149 @@ Node::Node(Disk& disk, Archive& archive, Environment& environment, const NodeOpt
       options_(options),
       store_(disk, environment, options.limits,
              options.salvages ? [this](const std::string& damage) { damage_.push_back(damage); }
-                              : std::function<void(const std::string&)>()) {
-  const StreamRecords recorded = archive.Load();
-  member_ = {.origin = NextOrigin(recorded), .address = std::move(address)};
-  const StreamNode* before = recorded.FindNode(origin().node);
-  Instant earliest;
-  for (const StreamNode& node : recorded.nodes) earliest = std::max(earliest, node.watermark);
-  for (const DrainedRange& range : recorded.ranges) earliest = std::max(earliest, range.watermark);
-  if (!damage_.empty()) {
-    archive.RecordLoss({origin().node, before != nullptr ? before->watermark : Instant(),
-                        std::max(environment.Now(), earliest), Join(damage_, "; ")});
+                              : std::function<void(const std::string&)>()),
+      address_(std::move(address)) {
+  const StreamRecords before = archive.Load();
+  store_.NoteRecorded(before);
+  CheckLogMayRun(store_, before, {options.cluster.has_value(), options.salvages, !damage_.empty()});
+  origin_ = NextOrigin(store_, before, environment);
+  Join(before);
+
+  // Only now can no commit of the run before still land.
+  const std::scoped_lock lock(reporting_);
+  const StreamRecords recorded = LoadAndLearn();
+  store_.RaiseHorizon(LastDrainOf(origin_.node, recorded));
+  opens_at_ = EarliestArrival(recorded, origin_.node);
+  store_.Postpone(opens_at_);
+}
+
+void Node::Join(const StreamRecords& recorded) {
+  const StreamNode* before = recorded.FindNode(origin_.node);
+  const Instant earliest = EarliestArrival(recorded, origin_.node);
+  if (!damage_.empty() && (before == nullptr || !recorded.IsClosed(before->origin))) {
+    archive_.RecordLoss({origin_.node, before != nullptr ? before->watermark : Instant(),
+                         std::max(environment_.Now(), earliest), lochan::Join(damage_, "; ")});
   }
   // The log has the new incarnation before the lake does, so one that is behind is an old copy.
-  store_.Start(origin(), earliest, archive.LoadKeys());
-  store_.NoteDrained(recorded.ranges);
-  member_.watermark = store_.standing().watermark;
-  member_.drained_at = LastDrain(recorded);
-  archive.Join(member_);
-  // Only now can no commit of the run before still land.
-  store_.RaiseHorizon(LastDrain(Reconcile()));
+  store_.Postpone(earliest);
+  store_.Start(origin_, options_.cluster.has_value());
+  store_.NoteKeys(archive_.LoadKeys(std::nullopt), recorded.LastDrain());
+  StreamNode joiner{.origin = origin_,
+                    .address = address_,
+                    .watermark = store_.standing().watermark,
+                    .drained_at = LastDrainOf(origin_.node, recorded)};
+  if (options_.cluster) {
+    member_.emplace(store_, environment_, *options_.cluster, origin_, EarlierCopies(store_, before),
+                    options_.limits.grace);
+    joiner.member = member_->Introduction();
+  }
+  archive_.Join(joiner);
 }
 
-Origin Node::NextOrigin(const StreamRecords& recorded) {
-  const std::optional<Origin> last = store_.origin();
-  if (!last) return {NewUuid(environment_), 1};
-  const StreamNode* known = recorded.FindNode(last->node);
-  if (known == nullptr) {
-    if (store_.status().backlogs.empty() || options_.salvages)
-      return {last->node, last->incarnation + 1};
-    throw Error(ErrorKind::kInvalid,
-                "The state folder holds rows for another lake. Name that lake, or run once with "
-                "--salvage to drain them into this one");
-  }
-  if (known->origin.incarnation > last->incarnation && known->may_hold_rows && damage_.empty()) {
-    throw Error(ErrorKind::kInvalid,
-                "The state folder is an old copy: node {} has run since. Use its present folder, "
-                "or if that is gone, call lochan_declare_loss first",
-                last->node);
-  }
-  return {last->node, std::max(known->origin.incarnation, last->incarnation) + 1};
-}
-
-SnapshotId Node::LastDrain(const StreamRecords& recorded) const {
-  SnapshotId last;
-  for (const DrainedRange& range : recorded.ranges) {
-    if (range.lane.origin.node == origin().node) last = std::max(last, range.snapshot);
-  }
-  return last;
-}
-
-StreamRecords Node::Reconcile() {
+StreamRecords Node::LoadAndLearn() {
   StreamRecords recorded = archive_.Load();
-  const StreamNode* known = recorded.FindNode(origin().node);
-  if (known == nullptr || known->origin != origin() ||
-      (!known->may_hold_rows && member_.may_hold_rows)) {
+  const StreamNode* known = recorded.FindNode(origin_.node);
+  if (known == nullptr || known->origin != origin_ || known->is_fenced() ||
+      (!known->may_hold_rows && may_hold_rows_)) {
     constexpr const char* kFenced =
-        "The lake no longer counts on this run of the node: another has its state folder, or its "
-        "rows were declared lost. Start it again";
+        "The lake no longer counts on this run of the node: its lease ran out, another has its "
+        "state folder, or its rows were declared lost";
     is_fenced_ = true;
-    store_.Close(kFenced);
-    throw Error(ErrorKind::kInvalid, "{}", kFenced);
+    Close(kFenced);
+    throw Error(ErrorKind::kInvalid, "{}. Start it again", kFenced);
   }
-  store_.NoteDrained(recorded.ranges);
-  may_be_behind_ = false;
+  if (member_) {
+    const SnapshotId keys_known = store_.standing().keys_known_through;
+    if (const SnapshotId last = recorded.LastDrain(); last > keys_known)
+      store_.NoteKeys(archive_.LoadKeys(keys_known), last);
+    member_->replicator().NoteDrained(recorded.ranges);
+  }
+  store_.NoteRecorded(recorded);
+  if (member_) member_->Learn(recorded);
   return recorded;
 }
 
-std::vector<std::string> Node::DueDatasets() const {
-  const StoreStatus status = store_.status();
-  const Instant now = environment_.Now();
-  std::vector<std::string> due;
-  for (const auto& [dataset, backlog] : status.backlogs) {
-    // A crowded log waits for no window, but a trickle is not to become a file for each batch.
-    const auto wait =
-        status.is_crowded ? std::min(options_.window, kCrowdedWindow) : options_.window;
-    if (backlog.weight >= options_.drain_weight || now < backlog.waiting_since ||
-        now - backlog.waiting_since >= wait)
-      due.push_back(dataset);
-  }
-  std::ranges::sort(due, {},
-                    [&](const auto& name) { return status.backlogs.at(name).waiting_since; });
-  return due;
+void Node::Reconcile() {
+  const std::scoped_lock lock(reporting_);
+  LoadAndLearn();
+  may_be_behind_ = false;
 }
 
-int64_t Node::Drain(const std::string& dataset) {
-  if (may_be_behind_) Reconcile();
-  auto [drain, records] = store_.PrepareDrain(dataset, options_.drain_weight);
-  if (records.empty()) return 0;
+std::string Node::RefusalOfCluster() const {
+  if (!member_) return "";
+  // Or its first rows would seem to arrive in the future.
+  const auto wait = opens_at_ - environment_.Now();
+  if (wait > wait.zero() && wait <= options_.cluster->lead()) return "The node is still joining";
+  return member_->replicator().Refusal();
+}
+
+std::string Node::Refusal() const {
+  const std::string own = store_.status().refusal;
+  return own.empty() ? RefusalOfCluster() : own;
+}
+
+Receipt Node::Submit(const Submission& submission) {
+  if (const std::string refusal = RefusalOfCluster(); !refusal.empty()) throw Overloaded(refusal);
+  const Receipt receipt = store_.Append(submission);
+  if (member_ && receipt.sequence > 0)
+    member_->replicator().NoteStored(submission.partition, receipt.sequence);
+  return receipt;
+}
+
+bool Node::IsSafe(const StreamPartition& partition, const Receipt& receipt) const {
+  return !member_ || receipt.sequence == 0 ||
+         member_->replicator().IsSafe(partition, receipt.sequence);
+}
+
+Receipt Node::Accept(const Submission& submission) {
+  const Receipt receipt = Submit(submission);
+  if (IsSafe(submission.partition, receipt) ||
+      member_->replicator().AwaitSafe(submission.partition, receipt.sequence,
+                                      kLongestWaitForCopies))
+    return receipt;
+  const std::string refusal = Refusal();
+  throw Error(ErrorKind::kUnknownOutcome,
+              "The batch may or may not be stored, since it did not get its copies{}",
+              refusal.empty() ? " in time" : ". " + refusal);
+}
+
+std::string Node::AnswerForward(const Origin& sender, std::string_view forward) {
+  try {
+    const Forward decoded = DecodeForward(forward);
+    ByteReader::Require(decoded.origin == sender);
+    return EncodeReceipts(store_.AppendCopies(decoded));
+  } catch (const Overloaded& refusal) {
+    return EncodeRefusal(refusal.what());
+  } catch (const Error& error) {
+    return EncodeRefusal(error.what());
+  }
+}
+
+std::vector<std::string> Node::DueDatasets() const {
+  return ScheduleOf(store_, member_, options_, environment_.Now()).DueDatasets();
+}
+
+int64_t Node::Drain(const std::string& dataset, Scope scope) {
+  constexpr int kAttempts = 5;
+  for (int attempt = 1;; ++attempt) {
+    try {
+      return DrainOnce(dataset, scope);
+    } catch (const Error& error) {
+      // A peer was quicker, which is no failure.
+      if (!member_ || error.kind() != ErrorKind::kConflict || attempt == kAttempts) throw;
+    }
+  }
+}
+
+int64_t Node::DrainOnce(const std::string& dataset, Scope scope) {
+  if (may_be_behind_ || member_) Reconcile();
+  const DrainSchedule schedule = ScheduleOf(store_, member_, options_, environment_.Now());
+  const auto takes = [&](const Lane& lane) {
+    if (scope == Scope::kDue) return schedule.Takes(lane);
+    return scope == Scope::kAll || lane.origin.node == origin_.node;
+  };
+  auto [drain, records] = store_.PrepareDrain(dataset, takes, options_.drain_weight);
+  if (drain.ranges.empty()) return 0;
   may_be_behind_ = true;
   const SnapshotId snapshot = archive_.Commit(drain, records);
   may_be_behind_ = false;
@@ -108,30 +205,48 @@ int64_t Node::Drain(const std::string& dataset) {
     range.snapshot = snapshot;
     rows += range.rows;
   }
+  if (member_) member_->replicator().NoteDrained(drain.ranges);
   store_.NoteDrained(drain.ranges);
   return rows;
 }
 
-void Node::StoreReport(bool may_hold_rows) {
+void Node::StoreReport() {
   store_.Mark();
-  const StreamRecords recorded = Reconcile();
+  const StreamRecords recorded = LoadAndLearn();
   const Store::Standing standing = store_.standing();
-  member_.may_hold_rows = may_hold_rows;
-  member_.watermark = standing.watermark;
-  member_.drained_at = LastDrain(recorded);
-  archive_.Store({member_, ObsoleteRanges(recorded.ranges, standing.oldest_held, standing.horizon),
-                  standing.oldest_key});
+  NodeReport report{
+      {.origin = origin_,
+       .address = address_,
+       .may_hold_rows = may_hold_rows_,
+       .watermark = standing.watermark,
+       .drained_at = std::max(standing.drained_at, LastDrainOf(origin_.node, recorded))}};
+  if (member_) {
+    member_->Complete(report, recorded);
+  } else {
+    report.obsolete_ranges =
+        ObsoleteRanges(recorded.ranges, standing.oldest_held, standing.horizon);
+    report.oldest_key = standing.oldest_key;
+  }
+  archive_.Store(report);
+  if (member_) member_->NoteReported(report);
 }
 
-void Node::Report() { StoreReport(/*may_hold_rows=*/true); }
+void Node::Report() {
+  const std::scoped_lock lock(reporting_);
+  StoreReport();
+}
 
 void Node::Leave() {
   store_.Close("The server is stopping");
-  const StoreStatus closed = store_.status();
+  const auto datasets = [&] {
+    std::set<std::string> names;
+    for (const auto& [lane, backlog] : store_.LaneBacklogs()) names.insert(lane.partition.dataset);
+    return names;
+  };
   std::exception_ptr failure;
-  for (const auto& [dataset, backlog] : closed.backlogs) {
+  for (const std::string& dataset : datasets()) {
     try {
-      while (store_.status().backlogs.contains(dataset)) Drain(dataset);
+      while (datasets().contains(dataset)) Drain(dataset, Scope::kAll);
     } catch (const Error&) {
       failure = std::current_exception();
       if (may_be_behind_) Reconcile();  // If this fails too, the others would fare no better.
@@ -140,8 +255,17 @@ void Node::Leave() {
   if (failure) std::rethrow_exception(failure);
   // After this no recovery can find a batch that we do not know of.
   store_.Seal();
-  StoreReport(/*may_hold_rows=*/false);
+  {
+    const std::scoped_lock lock(reporting_);
+    may_hold_rows_ = false;
+    StoreReport();
+  }
   store_.Tidy(/*is_patient=*/false);
+}
+
+void Node::Close(const std::string& reason) {
+  if (member_) member_->replicator().Close();
+  store_.Close(reason);
 }
 
 }  // namespace lochan::stream

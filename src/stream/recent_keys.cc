@@ -1,12 +1,10 @@
 #include "stream/recent_keys.h"
 
-#include "core/text.h"
-
 namespace lochan::stream {
 
 std::optional<uint64_t> RecentKeys::Find(const BatchKey& key, Instant now) const {
   const auto found = seen_.find(key.identity);
-  if (found == seen_.end() || found->second.arrival < now - kLongest) return std::nullopt;
+  if (found == seen_.end() || found->second.arrival < now - kKeyLife) return std::nullopt;
   return found->second.content;
 }
 
@@ -20,30 +18,18 @@ void RecentKeys::Add(const BatchKey& key, Instant arrival) {
     entry->second = {key.content, arrival};
   }
   by_arrival_.emplace_hint(by_arrival_.end(), arrival, key.identity);
-  if (seen_.size() <= kMost) return;
+  if (seen_.size() <= kMostKeys) return;
   seen_.erase(by_arrival_.begin()->second);
   by_arrival_.erase(by_arrival_.begin());
 }
 
 void RecentKeys::Add(const PackedKeys& keys) {
-  const auto bytes = FromHex(keys.text);
-  ByteReader::Require(bytes.has_value());
-  for (ByteReader reader(*bytes); !reader.rest().empty();) {
-    const auto key = reader.Get<BatchKey>();
-    Add(key, reader.Get<Instant>());
-  }
+  for (const KeyedArrival& batch : keys.Unpack()) Add(batch.key, batch.arrival);
 }
 
 Instant RecentKeys::Horizon(Instant now) const {
-  return std::max(now - kLongest, seen_.size() < kMost ? Instant() : by_arrival_.begin()->first);
-}
-
-void AppendToPack(const BatchKey& key, Instant arrival, PackedKeys& pack) {
-  std::string bytes;
-  Put(bytes, key);
-  Put(bytes, arrival);
-  pack.text += ToHex(bytes);
-  pack.last_arrival = std::max(pack.last_arrival, arrival);
+  return std::max(now - kKeyLife,
+                  seen_.size() < kMostKeys ? Instant() : by_arrival_.begin()->first);
 }
 
 }  // namespace lochan::stream

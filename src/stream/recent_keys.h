@@ -1,17 +1,15 @@
 #pragma once
 
 #include <map>
+#include <optional>
 
-#include "stream/records.h"
+#include "core/batch_keys.h"
 
 namespace lochan::stream {
 
 // The keys of the batches that a retry is checked against.
 class RecentKeys {
  public:
-  static constexpr std::chrono::hours kLongest{24};
-  static constexpr size_t kMost = 100'000;
-
   // The content of the batch that has the key's identity.
   std::optional<uint64_t> Find(const BatchKey& key, Instant now) const;
   void Add(const BatchKey& key, Instant arrival);
@@ -30,7 +28,5 @@ class RecentKeys {
   std::map<Identity, Seen> seen_;
   std::multimap<Instant, Identity> by_arrival_;
 };
-
-void AppendToPack(const BatchKey& key, Instant arrival, PackedKeys& pack);
 
 }  // namespace lochan::stream

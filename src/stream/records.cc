@@ -5,7 +5,7 @@
 namespace lochan::stream {
 namespace {
 
-enum class RecordKind : uint8_t { kStart = 1, kMark = 2, kBatch = 3 };
+enum class RecordKind : uint8_t { kStart = 1, kMark = 2, kBatch = 3, kCopy = 4 };
 
 // So that no sum or difference of them overflows.
 template <typename T>
@@ -38,10 +38,14 @@ void PutOrigin(std::string& out, const Origin& origin) {
   Put(out, origin.incarnation);
 }
 
+void PutPartition(std::string& out, const StreamPartition& partition) {
+  PutText(out, partition.dataset);
+  PutText(out, partition.tenant);
+  Put(out, partition.shard);
+}
+
 void PutLane(std::string& out, const Lane& lane) {
-  PutText(out, lane.partition.dataset);
-  PutText(out, lane.partition.tenant);
-  Put(out, lane.partition.shard);
+  PutPartition(out, lane.partition);
   PutOrigin(out, lane.origin);
 }
 
@@ -49,21 +53,23 @@ Origin GetOrigin(ByteReader& reader) {
   return {std::string(reader.Text()), GetModest<int64_t>(reader)};
 }
 
-Lane GetLane(ByteReader& reader) {
-  return {{std::string(reader.Text()), std::string(reader.Text()), reader.Get<int64_t>()},
-          GetOrigin(reader)};
+StreamPartition GetPartition(ByteReader& reader) {
+  return {std::string(reader.Text()), std::string(reader.Text()), reader.Get<int64_t>()};
 }
+
+Lane GetLane(ByteReader& reader) { return {GetPartition(reader), GetOrigin(reader)}; }
 
 std::string EncodeRecord(const Record& record) {
   std::string bytes;
-  Put(bytes, static_cast<RecordKind>(record.index() + 1));
+  const auto* batch = std::get_if<BatchRecord>(&record);
+  const bool is_copy = batch != nullptr && batch->is_copy;
+  Put(bytes, is_copy ? RecordKind::kCopy : static_cast<RecordKind>(record.index() + 1));
   Put(bytes, std::visit([](const auto& any) { return any.time; }, record));
   if (const auto* start = std::get_if<StartRecord>(&record)) PutOrigin(bytes, start->origin);
-  if (const auto* batch = std::get_if<BatchRecord>(&record)) {
+  if (batch != nullptr) {
     PutLane(bytes, batch->lane);
     Put(bytes, batch->sequence);
-    Put(bytes, batch->key.has_value());
-    if (batch->key) Put(bytes, *batch->key);
+    PutIfAny(bytes, batch->key);
     bytes += batch->batch;
   }
   return bytes;
@@ -75,10 +81,11 @@ Record DecodeRecord(std::string_view bytes) {
   const auto time = GetModest<Instant>(reader);
   if (kind == RecordKind::kStart) return StartRecord{GetOrigin(reader), time};
   if (kind == RecordKind::kMark) return MarkRecord{time};
-  ByteReader::Require(kind == RecordKind::kBatch);
-  BatchRecord record{GetLane(reader), GetModest<int64_t>(reader), time};
-  if (reader.Get<uint8_t>() != 0) record.key = reader.Get<BatchKey>();
+  ByteReader::Require(kind == RecordKind::kBatch || kind == RecordKind::kCopy);
+  BatchRecord record{GetLane(reader), GetModest<int64_t>(reader), time,
+                     reader.GetIfAny<BatchKey>()};
   record.batch = reader.rest();
+  record.is_copy = kind == RecordKind::kCopy;
   return record;
 }
 

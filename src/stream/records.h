@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -9,14 +8,8 @@
 #include "core/streams.h"
 #include "stream/bytes.h"
 
-// What the log's records say. Each has a time, and no later record of the node has an earlier one.
+// What the log's records say. Each has a time, and but for copies, no later one has an earlier.
 namespace lochan::stream {
-
-// By which a retry is known.
-struct BatchKey {
-  std::array<uint64_t, 2> identity{};
-  uint64_t content = 0;
-};
 
 // Without an idempotency key, the content stands for one.
 BatchKey KeyOf(const StreamPartition& partition, std::optional<std::string_view> idempotency_key,
@@ -39,6 +32,7 @@ struct BatchRecord {
   Instant time;  // Its arrival.
   std::optional<BatchKey> key;
   std::string_view batch;
+  bool is_copy = false;  // It arrived at another node.
 };
 
 using Record = std::variant<StartRecord, MarkRecord, BatchRecord>;
@@ -49,8 +43,10 @@ Record DecodeRecord(std::string_view bytes);
 BatchRecord DecodeBatchRecord(std::string_view bytes);
 
 void PutOrigin(std::string& out, const Origin& origin);
+void PutPartition(std::string& out, const StreamPartition& partition);
 void PutLane(std::string& out, const Lane& lane);
 Origin GetOrigin(ByteReader& reader);
+StreamPartition GetPartition(ByteReader& reader);
 Lane GetLane(ByteReader& reader);
 
 }  // namespace lochan::stream

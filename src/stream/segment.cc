@@ -8,7 +8,7 @@
 namespace lochan::stream {
 namespace {
 
-constexpr uint8_t kLogVersion = 1;
+constexpr uint8_t kLogVersion = 2;  // The first is the same, but has no copies.
 constexpr std::string_view kLogMagic = "LOCHLOG";
 constexpr size_t kNameDigits = 16;
 
@@ -54,7 +54,7 @@ std::optional<SegmentHeader> DecodeHeader(std::string_view bytes) {
                              reader.Get<int64_t>() != 0};
   if (reader.Get<uint64_t>() != HashOf(bytes.substr(0, SegmentHeader::kBytes - 8), 0))
     return std::nullopt;
-  if (version == kLogVersion) return header;
+  if (version >= 1 && version <= kLogVersion) return header;
   throw Error(ErrorKind::kUnsupported,
               "The log is of version {}, and this Lochan knows {}. Use the one that wrote it",
               version, kLogVersion);

@@ -7,13 +7,13 @@
 namespace lochan::stream {
 namespace {
 
-constexpr std::chrono::microseconds kTick{1};
-constexpr const char* kLogIsFull =
-    "The log or its disk is full until a drain has made room. Send the batch again later";
-
 [[noreturn]] void FailAsTooOld() {
   throw Error(ErrorKind::kConflict,
               "The stream has moved on since this transaction began. Run it again");
+}
+
+void MarkIfRepeat(BatchSummary& batch, const DrainedKeys& keys, SnapshotId by = {INT64_MAX}) {
+  batch.is_repeat |= batch.key && keys.IsRepeated({*batch.key, batch.arrival}, by);
 }
 
 }  // namespace
@@ -51,13 +51,17 @@ Store::Store(Disk& disk, Environment& environment, const StoreLimits& limits,
                   salvage}) {}
 
 void Store::Replay(const Record& record, const Location& location) {
-  last_time_ = std::max(last_time_, std::visit([](const auto& any) { return any.time; }, record));
-  if (const auto* start = std::get_if<StartRecord>(&record)) origin_ = start->origin;
-  if (const auto* batch = std::get_if<BatchRecord>(&record)) {
-    origin_ = batch->lane.origin;  // A salvage may have lost the start.
+  const auto* batch = std::get_if<BatchRecord>(&record);
+  if (batch != nullptr) {
     holdings_.Add(*batch, location, environment_.Now());
     if (batch->key) keys_.Add(*batch->key, batch->time);
+    if (batch->is_copy) return;
+    origin_ = batch->lane.origin;  // A salvage may have lost the start.
   }
+  if (const auto* start = std::get_if<StartRecord>(&record)) origin_ = start->origin;
+  logged_time_ =
+      std::max(logged_time_, std::visit([](const auto& any) { return any.time; }, record));
+  last_time_ = std::max(last_time_, logged_time_);
 }
 
 std::optional<Origin> Store::origin() const {
@@ -65,16 +69,20 @@ std::optional<Origin> Store::origin() const {
   return origin_;
 }
 
-void Store::Start(const Origin& origin, Instant earliest, std::span<const PackedKeys> keys) {
+void Store::Start(const Origin& origin, bool is_member) {
   std::unique_lock lock(mutex_);
   origin_ = origin;
-  last_time_ = std::max(last_time_, earliest);
-  for (const PackedKeys& pack : keys) keys_.Add(pack);
+  if (is_member) drained_keys_.emplace();
   {
     const Turn turn(*this, lock);
     Roll();
   }
   closed_.reset();
+}
+
+void Store::Postpone(Instant earliest) {
+  const std::scoped_lock lock(mutex_);
+  last_time_ = std::max(last_time_, earliest);
 }
 
 void Store::RaiseHorizon(SnapshotId snapshot) {
@@ -94,8 +102,6 @@ void Store::Close(std::string reason) {
   turn_ended_.wait(lock, [&] { return !is_turn_taken_ && queue_.empty(); });
 }
 
-Instant Store::NextTime(Instant after) const { return std::max(environment_.Now(), after + kTick); }
-
 bool Store::IsOver(int64_t share) const {
   return log_.bytes() >= limits_.log_bytes / share ||
          holdings_.batch_count() >= limits_.batches / share;
@@ -103,11 +109,11 @@ bool Store::IsOver(int64_t share) const {
 
 void Store::Roll() {
   std::unique_lock lock(mutex_);
-  const StartRecord start{*origin_, NextTime(last_time_)};
+  const StartRecord start{*origin_, NextTime(environment_, last_time_)};
   lock.unlock();
   log_.Roll(EncodeRecord(start));
   lock.lock();
-  last_time_ = start.time;
+  last_time_ = logged_time_ = start.time;
 }
 
 Receipt Store::Append(const Submission& submission) {
@@ -115,6 +121,20 @@ Receipt Store::Append(const Submission& submission) {
   Await(waiter);
   if (waiter.error) std::rethrow_exception(waiter.error);
   return waiter.receipt;
+}
+
+std::vector<int64_t> Store::AppendCopies(const Forward& forward) {
+  Waiter waiter{.forward = &forward};
+  Await(waiter);
+  if (waiter.error) std::rethrow_exception(waiter.error);
+  return std::move(waiter.reached);
+}
+
+void Store::TakeCopiesOnlyOf(std::set<Origin> peers) {
+  std::unique_lock lock(mutex_);
+  if (peers == peers_) return;
+  turn_ended_.wait(lock, [&] { return !is_turn_taken_; });
+  peers_ = std::move(peers);
 }
 
 void Store::Mark() {
@@ -125,7 +145,8 @@ void Store::Mark() {
 // Whoever finds the log free writes for all who wait.
 void Store::Await(Waiter& waiter) {
   std::unique_lock lock(mutex_);
-  if (closed_ && waiter.submission != nullptr) throw Overloaded(*closed_);
+  if (closed_ && (waiter.submission != nullptr || waiter.forward != nullptr))
+    throw Overloaded(*closed_);
   queue_.push_back(&waiter);
   turn_ended_.wait(lock, [&] { return waiter.is_done || !is_turn_taken_; });
   if (waiter.is_done) return;
@@ -138,49 +159,28 @@ void Store::Await(Waiter& waiter) {
 }
 
 Store::Staged Store::Stage(std::span<Waiter* const> group, bool has_room) const {
-  Staged staged;
-  Instant time = last_time_;
-  std::map<Lane, int64_t> sequences;
-  RecentKeys new_keys;
-  size_t lanes = holdings_.lane_count();
-  const auto stage = [&](const Submission& submission, Waiter& waiter) {
-    const Instant arrival = NextTime(time);
-    if (const auto& key = submission.key) {
-      const auto stored = keys_.Find(*key, arrival);
-      if (const auto content = stored ? stored : new_keys.Find(*key, arrival)) {
-        if (content != key->content)
-          throw Error(ErrorKind::kInvalid, "The idempotency key was used for other rows");
-        waiter.receipt.is_duplicate = true;
-        if (!stored) staged.dependents.push_back(&waiter);
-        return;
-      }
-    }
-    if (!has_room) throw Overloaded(kLogIsFull);
-    const Batch batch = ParseBatch(submission.batch);
-    const Lane lane{submission.partition, *origin_};
-    int64_t& sequence = sequences.try_emplace(lane, holdings_.LastSequence(lane)).first->second;
-    if (sequence == 0 && lanes++ >= limits_.lanes) {
-      throw Overloaded(std::format(
-          "The server has had {} pairs of dataset and tenant, its limit. Raise limits.partitions",
-          limits_.lanes));
-    }
-    if (submission.key) new_keys.Add(*submission.key, arrival);
-    waiter.receipt = {false, batch.rows, TimesOf(batch, arrival).late_rows};
-    staged.records.emplace_back(
-        BatchRecord{lane, ++sequence, time = arrival, submission.key, submission.batch});
-    staged.dependents.push_back(&waiter);
-  };
+  Staging staging({environment_, *origin_, last_time_, holdings_, keys_, drained_keys_, peers_,
+                   has_room, limits_.lanes});
+  std::vector<Waiter*> dependents;
   bool wants_mark = false;
   for (Waiter* waiter : group) {
     try {
-      wants_mark |= waiter->submission == nullptr;
-      if (waiter->submission != nullptr) stage(*waiter->submission, *waiter);
+      if (waiter->forward != nullptr) {
+        waiter->reached = staging.Add(*waiter->forward);
+        dependents.push_back(waiter);
+      } else if (waiter->submission != nullptr) {
+        const Staging::Outcome outcome = staging.Add(*waiter->submission);
+        waiter->receipt = outcome.receipt;
+        if (outcome.needs_write) dependents.push_back(waiter);
+      } else {
+        wants_mark = true;
+      }
     } catch (const std::exception&) {
       waiter->error = std::current_exception();
     }
   }
-  if (wants_mark && staged.records.empty()) staged.records.emplace_back(MarkRecord{NextTime(time)});
-  return staged;
+  if (wants_mark) staging.AddMark();
+  return {std::move(staging).TakeRecords(), std::move(dependents)};
 }
 
 // NOLINTNEXTLINE(bugprone-exception-escape): ending the process is meant, as said below.
@@ -226,7 +226,23 @@ Manifest Store::Pin(SnapshotId snapshot, bool is_fresh) {
     throw Error(ErrorKind::kUnavailable, "{} transactions are reading streams", pins_.size());
   const uint64_t pin = environment_.RandomBits();
   pins_[pin] = {snapshot, environment_.Now()};
-  return {*origin_, pin, last_time_, holdings_.PiecesAfter(snapshot)};
+  if (!drained_keys_) return {*origin_, pin, last_time_, holdings_.PiecesAfter(snapshot)};
+  std::vector<Listing> listings = holdings_.ListAfter(snapshot);
+  for (Listing& listing : listings) {
+    for (BatchSummary& batch : listing.batches) MarkIfRepeat(batch, *drained_keys_, snapshot);
+  }
+  return {*origin_, pin, last_time_, {}, std::move(listings), keys_known_through_};
+}
+
+std::vector<std::string> Store::ReadRecords(std::span<const Location> locations) const {
+  std::vector<std::string> records;
+  try {
+    for (const Location& location : locations) records.push_back(log_.Read(location));
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::kNotFound) FailAsTooOld();
+    throw;
+  }
+  return records;
 }
 
 std::vector<std::string> Store::Read(uint64_t pin, const Piece& piece) {
@@ -237,14 +253,7 @@ std::vector<std::string> Store::Read(uint64_t pin, const Piece& piece) {
   const auto locations = holdings_.Locate(piece);
   lock.unlock();
   if (!locations) FailAsTooOld();
-  std::vector<std::string> records;
-  try {
-    for (const Location& location : *locations) records.push_back(log_.Read(location));
-  } catch (const Error& error) {
-    if (error.kind() == ErrorKind::kNotFound) FailAsTooOld();
-    throw;
-  }
-  return records;
+  return ReadRecords(*locations);
 }
 
 void Store::Release(uint64_t pin) {
@@ -252,23 +261,71 @@ void Store::Release(uint64_t pin) {
   pins_.erase(pin);
 }
 
+std::vector<std::string> Store::ReadFrom(const Lane& lane, int64_t first, int64_t bytes) {
+  std::unique_lock lock(mutex_);
+  const std::vector<Location> locations = holdings_.LocateFrom(lane, first, bytes);
+  lock.unlock();
+  return ReadRecords(locations);
+}
+
+std::map<Lane, LaneBacklog> Store::LaneBacklogs() const {
+  std::map<Lane, LaneBacklog> backlogs;
+  const std::scoped_lock lock(mutex_);
+  holdings_.VisitBacklogs([&](const Lane& lane, const LaneBacklog& backlog) {
+    backlogs.emplace_hint(backlogs.end(), lane, backlog);
+  });
+  return backlogs;
+}
+
 std::pair<Drain, std::vector<std::string>> Store::PrepareDrain(const std::string& dataset,
+                                                               const LaneFilter& takes,
                                                                int64_t most_weight) {
   std::unique_lock lock(mutex_);
-  DrainPlan plan = holdings_.Plan(dataset, most_weight, last_time_ + kTick);
-  Drain drain{*origin_, std::move(plan.ranges), {}};
-  lock.unlock();
-  std::vector<std::string> records;
-  for (const Location& location : plan.batches) {
-    const BatchRecord record = DecodeBatchRecord(records.emplace_back(log_.Read(location)));
-    if (record.key) AppendToPack(*record.key, record.time, drain.keys);
+  DrainPlan plan = holdings_.Plan(dataset, takes, most_weight, last_time_ + kTick);
+  Drain drain{*origin_, std::move(plan.ranges)};
+  if (drained_keys_) {
+    drain.keys_known_through = keys_known_through_;
+    for (DrainPlan::Entry& batch : plan.batches) MarkIfRepeat(batch.summary, *drained_keys_);
   }
-  return {std::move(drain), std::move(records)};
+  lock.unlock();
+  DrainedKeys taken;
+  std::vector<Location> locations;
+  for (auto& [range, batch, location] : plan.batches) {
+    if (drain.keys_known_through) MarkIfRepeat(batch, taken);
+    if (batch.is_repeat) continue;
+    locations.push_back(location);
+    drain.ranges[range].rows += batch.rows;
+    drain.ranges[range].late_rows += batch.times.late_rows;
+    if (!batch.key) continue;
+    taken.Add({*batch.key, batch.arrival});
+    drain.keys.Add({*batch.key, batch.arrival});
+  }
+  return {std::move(drain), ReadRecords(locations)};
 }
 
 void Store::NoteDrained(std::span<const DrainedRange> ranges) {
   const std::scoped_lock lock(mutex_);
   holdings_.NoteDrained(ranges, environment_.Now());
+}
+
+void Store::NoteRecorded(const StreamRecords& records) {
+  const std::scoped_lock lock(mutex_);
+  holdings_.NoteRecorded(records, environment_.Now());
+}
+
+void Store::NoteKeys(std::span<const PackedKeys> packs, SnapshotId through) {
+  const std::scoped_lock lock(mutex_);
+  for (const PackedKeys& pack : packs) {
+    keys_.Add(pack);
+    if (drained_keys_) drained_keys_->Add(pack);
+    through = std::max(through, pack.snapshot);
+  }
+  keys_known_through_ = std::max(keys_known_through_, through);
+}
+
+void Store::ForgetKeysBefore(Instant time) {
+  const std::scoped_lock lock(mutex_);
+  if (drained_keys_) drained_keys_->ForgetBefore(time);
 }
 
 void Store::Tidy(bool is_patient) {
@@ -302,16 +359,29 @@ void Store::Tidy(bool is_patient) {
 
 Store::Standing Store::standing() const {
   const std::scoped_lock lock(mutex_);
-  return {holdings_.OldestUndrained().value_or(last_time_ + kTick), holdings_.horizon(),
-          holdings_.OldestOrigin().value_or(*origin_), keys_.Horizon(environment_.Now())};
+  const Instant now = environment_.Now();
+  return {holdings_.OldestUndrained().value_or(last_time_ + kTick),
+          holdings_.last_own_drain(),
+          logged_time_,
+          holdings_.horizon(),
+          holdings_.OldestOrigin().value_or(origin_.value_or(Origin())),
+          drained_keys_ ? drained_keys_->Horizon(now) : keys_.Horizon(now),
+          keys_known_through_};
 }
 
 StoreStatus Store::status() const {
   const bool is_short_of_disk = disk_.FreeBytes() <= 2 * limits_.spare_disk_bytes;
   const std::scoped_lock lock(mutex_);
-  return {
-      holdings_.backlogs(),      log_.bytes(), syncs_, pins_.size(), is_short_of_disk || IsOver(2),
-      closed_.value_or(trouble_)};
+  StoreStatus status{.log_bytes = log_.bytes(),
+                     .syncs = syncs_,
+                     .pins = pins_.size(),
+                     .is_crowded = is_short_of_disk || IsOver(2),
+                     .refusal = closed_.value_or(trouble_)};
+  holdings_.VisitBacklogs([&](const Lane& lane, const LaneBacklog& backlog) {
+    const bool is_own = origin_ && lane.origin.node == origin_->node;
+    (is_own ? status.backlogs : status.copy_backlogs)[lane.partition.dataset].Add(backlog);
+  });
+  return status;
 }
 
 }  // namespace lochan::stream

@@ -2,11 +2,13 @@
 
 #include <condition_variable>
 #include <mutex>
+#include <set>
 
 #include "core/environment.h"
 #include "stream/holdings.h"
+#include "stream/hot_source.h"
 #include "stream/log.h"
-#include "stream/recent_keys.h"
+#include "stream/staging.h"
 
 namespace lochan::stream {
 
@@ -22,20 +24,10 @@ struct StoreLimits {
   std::chrono::microseconds pin_life = std::chrono::minutes(5);  // Since its last use.
 };
 
-struct Submission {
-  StreamPartition partition;
-  std::optional<BatchKey> key;
-  std::string_view batch;
-};
-
-struct Receipt {
-  bool is_duplicate = false;
-  int64_t rows = 0;
-  int64_t late_rows = 0;
-};
-
 struct StoreStatus {
+  // By dataset: of the batches that arrived here, and of the copies of others'.
   std::map<std::string, Backlog> backlogs;
+  std::map<std::string, Backlog> copy_backlogs;
   int64_t log_bytes = 0;
   int64_t syncs = 0;
   size_t pins = 0;
@@ -52,8 +44,9 @@ class Store final : public HotSource {
 
   // The run that wrote the log, if there was one, until Start().
   std::optional<Origin> origin() const;
-  // No batch will arrive before `earliest`.
-  void Start(const Origin& origin, Instant earliest, std::span<const PackedKeys> keys);
+  void Start(const Origin& origin, bool is_member);
+  // No batch will arrive before this time.
+  void Postpone(Instant earliest);
   // An earlier run may have removed batches that were drained up to this snapshot.
   void RaiseHorizon(SnapshotId snapshot);
   // From now on Append() throws Overloaded, with that message. It waits for those under way.
@@ -62,6 +55,11 @@ class Store final : public HotSource {
   // Returns once the batch survives a power cut and is visible. Callers that overlap share a sync.
   // After Overloaded or kInvalid it was not stored; after kUnknownOutcome it may be.
   Receipt Append(const Submission& submission);
+  // The same for a peer's batches, all or none. It ignores repeats, and stops at a gap. Gives, for
+  // each parcel, the sequence up to which it or the lake has the lane.
+  std::vector<int64_t> AppendCopies(const Forward& forward);
+  // From its return on, no copy of any other run is stored.
+  void TakeCopiesOnlyOf(std::set<Origin> peers);
   // Promises that no batch will arrive before about now, if the disk allows.
   void Mark();
 
@@ -69,29 +67,45 @@ class Store final : public HotSource {
   std::vector<std::string> Read(uint64_t pin, const Piece& piece) override;
   void Release(uint64_t pin) override;
 
-  // The oldest batches of the dataset's backlog, with their records. There may be none.
+  // The records of the lane's batches from `first` on, until they come to so many bytes.
+  std::vector<std::string> ReadFrom(const Lane& lane, int64_t first, int64_t bytes);
+
+  std::map<Lane, LaneBacklog> LaneBacklogs() const;
+  // The oldest batches of those lanes, if any, with the records of all that are no repeats.
   std::pair<Drain, std::vector<std::string>> PrepareDrain(const std::string& dataset,
+                                                          const LaneFilter& takes,
                                                           int64_t most_weight);
+  // As Holdings has them.
   void NoteDrained(std::span<const DrainedRange> ranges);
+  void NoteRecorded(const StreamRecords& records);
+  // With those that it was given before, they are all that were drained up to that snapshot.
+  void NoteKeys(std::span<const PackedKeys> packs, SnapshotId through);
+  void ForgetKeysBefore(Instant time);
   // Ends the last segment, and with it any doubt about a write that failed.
   void Seal();
   // Removes the segments that nobody needs. Without patience it grants no grace.
   void Tidy(bool is_patient);
 
   struct Standing {
-    Instant watermark;  // The lake has every row that arrived before it.
+    Instant watermark;      // The lake has every row that arrived here before it,
+    SnapshotId drained_at;  // by this snapshot.
+    Instant logged;         // The time of the last record that is no copy.
     SnapshotId horizon;
     Origin oldest_held;
     Instant oldest_key;
+    SnapshotId keys_known_through;
   };
   Standing standing() const;
   StoreStatus status() const;
 
  private:
   struct Waiter {
-    const Submission* submission = nullptr;  // Null for a mark.
+    // With neither, it wants a mark.
+    const Submission* submission = nullptr;
+    const Forward* forward = nullptr;
     bool is_done = false;
     Receipt receipt;
+    std::vector<int64_t> reached;
     std::exception_ptr error;
   };
   struct Staged {
@@ -109,8 +123,8 @@ class Store final : public HotSource {
   void WriteGroup(std::span<Waiter* const> group) noexcept;
   Staged Stage(std::span<Waiter* const> group, bool has_room) const;
   void Roll();
-  // These want `mutex_` held.
-  Instant NextTime(Instant after) const;
+  std::vector<std::string> ReadRecords(std::span<const Location> locations) const;
+  // It wants `mutex_` held.
   bool IsOver(int64_t share) const;
 
   Disk& disk_;
@@ -124,9 +138,14 @@ class Store final : public HotSource {
   std::optional<Origin> origin_;
   std::optional<std::string> closed_ = "The server is starting";
   std::string trouble_;  // With the last write.
-  Instant last_time_;    // Of a synced record.
+  Instant logged_time_;
+  Instant last_time_;  // No batch will arrive before it, even after a restart.
   Holdings holdings_;
   RecentKeys keys_;
+  // For a member of a cluster.
+  std::optional<DrainedKeys> drained_keys_;
+  SnapshotId keys_known_through_;
+  std::set<Origin> peers_;
   std::map<uint64_t, HeldPin> pins_;
   int64_t syncs_ = 0;
   Log log_;

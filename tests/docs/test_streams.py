@@ -5,6 +5,7 @@ import os
 import re
 
 from tests.support.user import User, examples
+from tools.dev import loopback
 from tools.dev.server import Server
 from tools.dev.workspace import PROGRAM, ROOT
 
@@ -26,7 +27,20 @@ def test_each_setting_and_each_column_is_described(tmp_path):
     assert settings - named_on("serve.md") == set()
     with Server([tmp_path / "lake"], tmp_path / "state") as server:
         columns = server.sql("SELECT column_name FROM duckdb_columns WHERE schema_name = 'otel'")
+        status = server.sql("DESCRIBE FROM lochan_cluster_status('lake')")
+    assert {name for name, *_ in status} - named_on("cluster.md") == set()
     assert {name for (name,) in columns} - named_on("streams.md") == set()
+
+
+def test_the_cluster_on_one_machine(tmp_path):
+    user = User(tmp_path, os.environ | {"no_proxy": "*"})
+    user.add_to_path(PROGRAM.parent)
+    script = examples("docs/cluster.md", "sh")[0]
+    for port in ("4317", "4318"):
+        script = script.replace(f":{port}", f":{loopback.free_port()}")
+    printed = user.run("bash", "-ec", f"trap 'kill $(jobs -p) || true' EXIT\n{script}")
+    assert printed.count("running") == 3
+    assert re.search(r'"page": ?"/tea"', printed)
 
 
 def test_the_job_for_cron_loads_a_file_once(tmp_path):

@@ -12,8 +12,8 @@ from adbc_driver_flightsql import dbapi
 from pyarrow import flight
 
 from tests.flight.clients import ENDLESS, Bare, command, connect, field, run
-from tests.support.streams import numbered, wait_until
-from tools.dev.server import Server
+from tests.support.streams import numbered
+from tools.dev.server import Server, wait_until
 from tools.dev.workspace import BUILD
 
 COUNT = "SELECT count(*) FROM t"

@@ -2,10 +2,11 @@
 
 A release that changes what Lochan stores adds a folder, and leaves the others as they are:
 
-    ./dev build product && "$(tools/make-env build)/bin/python" -m tests.released.sample v3
+    ./dev build product && "$(tools/make-env build)/bin/python" -m tests.released.sample v4
 """
 
 import contextlib
+import shutil
 import sys
 import tarfile
 import tempfile
@@ -13,6 +14,7 @@ from pathlib import Path
 
 from tests.support.lake import Lake
 from tools.dev import hosts, mysql, postgres
+from tools.dev.cluster import Cluster
 from tools.dev.server import Server
 
 FOLDER = Path(__file__).parent
@@ -58,7 +60,7 @@ TOKENS = {"root": "admin", "acme": "read:main@acme", "revoked": "admin"}
 
 
 def write(lake):
-    """Also leaves a backup, a server's state folder and its tokens beside the data path."""
+    """Also leaves a backup, servers' state folders and their tokens beside the data path."""
     _execute(lake, HISTORY)
     with serve(lake) as server:
         server.send("users?key=id", {"id": 1, "name": "Ada"}, {"id": 2}, Idempotency_Key="drained")
@@ -68,6 +70,8 @@ def write(lake):
         row = {"id": 3, "name": "é", "big": 2**40, "real": 0.5, "tags": [1], "": "unnamed"}
         server.send("users", row, X_Scope_OrgID="acme")
         server.request("/v1/metrics", HISTOGRAM, Content_Type="application/json")
+    if lake.kind != "duckdb":
+        _write_cluster(lake)
     for name, role in TOKENS.items():
         ((token,),) = _execute(
             lake,
@@ -79,9 +83,30 @@ def write(lake):
     _execute(lake, f"CALL lochan_backup('lake', '{lake.data_path.parent}/backup')")
 
 
+def _write_cluster(lake):
+    """Of the second batch, only a copy is left."""
+    folder = lake.data_path.parent
+    with Cluster([lake.catalog, "--data-path", lake.data_path], folder) as cluster:
+        for key in ("drained", "hot"):
+            for server in cluster.running():
+                server.stop()
+            origin, _ = cluster.start(["lost", "member"])
+            origin.send("beats", {"key": key}, Idempotency_Key=key)
+    shutil.rmtree(folder / "lost")
+
+
+@contextlib.contextmanager
 def serve(lake, *options):
-    arguments = [lake.catalog, "--data-path", lake.data_path, *options]
-    return Server(arguments, lake.data_path.parent / "state", token=token(lake, "root"))
+    """Beside the cluster's last member, in a sample that has one."""
+    arguments, folder = (
+        [lake.catalog, "--data-path", lake.data_path, *options],
+        lake.data_path.parent,
+    )
+    with Cluster(arguments, folder, token=token(lake, "root")) as cluster:
+        if (folder / "member").exists():
+            cluster.launch("member")
+        with Server(arguments, folder / "state", token=token(lake, "root")) as server:
+            yield server
 
 
 def token(lake, name):

@@ -9,6 +9,7 @@ from tests.released import sample
 from tests.support import damage
 from tests.support.evolving_model import CLEAN_UP
 from tests.support.lake import Lake
+from tests.support.streams import on_shared_catalogs
 from tests.support.text_rows import fetch
 from tools.dev import hosts
 
@@ -116,6 +117,16 @@ def test_its_tokens_allow_what_they_did(lake, release):
         assert server.request("/v1/sql", "DELETE FROM users").status == 403
         server.token = sample.token(lake, "revoked")
         assert server.request("/v1/sql", "SELECT 1").json()["message"] == "The token was revoked"
+
+
+@on_shared_catalogs
+@pytest.mark.parametrize("release", RELEASES[2:])
+def test_its_copies_and_the_keys_of_its_cluster_serve(lake, release):
+    sample.unpack(release, lake)
+    with sample.serve(lake, "--override-data-path") as server:
+        for key in ("drained", "hot"):
+            assert server.sql(f"SELECT count(*) FROM beats WHERE key = '{key}'") == [(1,)]
+        assert server.send("beats", {"key": "drained"}, Idempotency_Key="drained")["duplicate"]
 
 
 @damage.on_sqlite

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from tests.support.damage import on_sqlite
-from tests.support.streams import wait_until
+from tools.dev.server import wait_until
 
 pytestmark = on_sqlite
 

@@ -10,8 +10,8 @@ import threading
 import pytest
 
 from tests.support.damage import on_sqlite
-from tests.support.streams import await_drain, numbered, wait_until
-from tools.dev.server import ServerError
+from tests.support.streams import await_drain, numbered
+from tools.dev.server import ServerError, wait_until
 
 FOREVER = "SELECT sum(hash(range)) FROM range(1000000000000)"
 

@@ -7,9 +7,9 @@ import subprocess
 import pytest
 
 from tests.support.relay import Relay
-from tests.support.streams import Sender, await_drain, wait_until
+from tests.support.streams import Sender, await_drain
 from tools.dev import minio
-from tools.dev.server import Server
+from tools.dev.server import Server, wait_until
 from tools.dev.workspace import PROGRAM
 
 

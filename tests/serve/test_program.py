@@ -6,8 +6,8 @@ import time
 import pytest
 
 from tests.support.damage import flip_a_bit, on_sqlite
-from tests.support.streams import await_drain, numbered, wait_until
-from tools.dev.server import Server, ServerError
+from tests.support.streams import await_drain, numbered
+from tools.dev.server import Server, ServerError, wait_until
 from tools.dev.workspace import PROGRAM
 
 

@@ -7,9 +7,9 @@ import duckdb
 import pytest
 
 from tests.support.damage import on_sqlite
-from tests.support.streams import await_drain, numbered, on_shared_catalogs, wait_until
+from tests.support.streams import await_drain, numbered, on_shared_catalogs
 from tools.dev import hosts
-from tools.dev.server import ServerError
+from tools.dev.server import ServerError, wait_until
 
 TOTALS = "SELECT count(*), count(DISTINCT n), min(n), max(n) FROM t"
 

@@ -10,8 +10,8 @@ import pytest
 
 from tests.support.disk import FIRED, KILL, DiskFault, failing_at
 from tests.support.effort import quick_or_long
-from tests.support.streams import Sender, wait_until
-from tools.dev.server import Server, ServerError
+from tests.support.streams import Sender
+from tools.dev.server import Server, ServerError, wait_until
 
 STRIDE = quick_or_long(23, 1)
 FAULTS = {fault.name.lower(): fault for fault in DiskFault} | {"kill": KILL}

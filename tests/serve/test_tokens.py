@@ -13,9 +13,9 @@ import pytest
 
 from tests.support import team as tables
 from tests.support.damage import on_sqlite
-from tests.support.streams import on_shared_catalogs, wait_until
+from tests.support.streams import on_shared_catalogs
 from tests.support.user import User
-from tools.dev.server import Server, ServerError
+from tools.dev.server import Server, ServerError, wait_until
 from tools.dev.workspace import PROGRAM
 
 ENDLESS = "SELECT count(*) FROM range(1e15::BIGINT) WHERE random() < 0"

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <mutex>
 #include <random>
@@ -16,6 +17,9 @@ enum class Fault : uint8_t {
   kKill,    // The same, and the process is gone.
   kPowerCut,
 };
+
+inline constexpr std::array kEachFault = {Fault::kBeforeEffect, Fault::kAfterEffect, Fault::kOutage,
+                                          Fault::kKill, Fault::kPowerCut};
 
 // Fails one of the calls that a disk and a lake are asked to make.
 class Faults {

@@ -1,5 +1,7 @@
 #include "stream/fuzz_log.h"
 
+#include <xxhash.h>
+
 #include "stream/memory_disk.h"
 #include "stream/rows.h"
 #include "stream/shape.h"
@@ -28,15 +30,16 @@ void SpellValues(const Batch& batch) {
 
 bool ReadAndDrain(Store& store) {
   const Origin last = store.origin().value_or(Origin());
-  store.Start({last.node, last.incarnation + 1}, {}, {});
+  store.Start({last.node, last.incarnation + 1}, /*is_member=*/false);
   const Manifest manifest = store.Pin({}, /*is_fresh=*/true);
   for (const Piece& piece : manifest.pieces) {
     for (const std::string& record : store.Read(manifest.pin, piece))
       SpellValues(ParseBatch(DecodeBatchRecord(record).batch));
   }
   store.Release(manifest.pin);
-  while (!store.status().backlogs.empty()) {
-    const Drain drain = store.PrepareDrain(store.status().backlogs.begin()->first, 2000).first;
+  while (!store.LaneBacklogs().empty()) {
+    const std::string dataset = store.LaneBacklogs().begin()->first.partition.dataset;
+    const Drain drain = store.PrepareDrain(dataset, [](const Lane&) { return true; }, 2000).first;
     Check(!drain.ranges.empty());
     store.NoteDrained(drain.ranges);
   }
@@ -44,10 +47,34 @@ bool ReadAndDrain(Store& store) {
   return !manifest.pieces.empty();
 }
 
+bool IsRefusal(const Error& error) {
+  return error.kind() == ErrorKind::kCorrupt || error.kind() == ErrorKind::kUnsupported;
+}
+
+bool TryForward(std::string bytes) {
+  Put(bytes, XXH3_64bits(bytes.data(), bytes.size()));
+  MemoryDisk disk;
+  SeededEnvironment environment(0);
+  try {
+    const Forward forward = DecodeForward(bytes);
+    Store store(disk, environment, {}, {});
+    store.Start({forward.origin.node + "'s peer", 1}, /*is_member=*/true);
+    store.TakeCopiesOnlyOf({forward.origin});
+    store.AppendCopies(forward);
+  } catch (const Error& error) {
+    if (!IsRefusal(error)) throw;
+    return false;
+  }
+  // What it has stored, it may no longer refuse.
+  Store recovered(disk, environment, {}, {});
+  return ReadAndDrain(recovered);
+}
+
 }  // namespace
 
 bool TryLog(std::string_view input) {
   if (input.empty()) return false;
+  if ((input[0] & 4) != 0) return TryForward(std::string(input.substr(1)));
   const bool is_segment = (input[0] & 1) != 0;
   std::function<void(const std::string&)> salvage;
   if ((input[0] & 2) != 0) salvage = [](const std::string&) {};
@@ -59,7 +86,7 @@ bool TryLog(std::string_view input) {
     Store store(disk, environment, {}, salvage);
     return ReadAndDrain(store);
   } catch (const Error& error) {
-    if (error.kind() != ErrorKind::kCorrupt && error.kind() != ErrorKind::kUnsupported) throw;
+    if (!IsRefusal(error)) throw;
     return false;
   }
 }
@@ -78,11 +105,18 @@ std::vector<std::string> SampleLogs() {
   const Lane lane{{"main.d", "t"}, {"n", 1}};
   const auto at = [](int seconds) { return Instant(std::chrono::seconds(seconds)); };
   std::string records;
-  for (const Record& record :
-       std::vector<Record>{StartRecord{lane.origin, at(1)}, BatchRecord{lane, 1, at(2), {}, dense},
-                           MarkRecord{at(3)}, BatchRecord{lane, 2, at(4), BatchKey(), sparse}})
+  for (const Record& record : std::vector<Record>{
+           StartRecord{lane.origin, at(1)}, BatchRecord{lane, 1, at(2), {}, dense},
+           MarkRecord{at(3)}, BatchRecord{lane, 2, at(4), BatchKey(), sparse},
+           BatchRecord{{lane.partition, {"peer", 3}}, 7, at(1), BatchKey(), dense, true}})
     PutText(records, EncodeRecord(record));
-  return {'\0' + records, '\1' + SegmentOfRecords(records), '\3' + SegmentOfRecords(records)};
+  const std::string third = EncodeRecord(BatchRecord{lane, 3, at(5), {}, dense});
+  const std::string fifth = EncodeRecord(BatchRecord{lane, 5, at(6), BatchKey(), sparse});
+  std::string forward =
+      EncodeForward({lane.origin, {{lane.partition, 2, {third}}, {lane.partition, 4, {fifth}}}});
+  forward.resize(forward.size() - sizeof(XXH64_hash_t));
+  return {'\0' + records, '\1' + SegmentOfRecords(records), '\3' + SegmentOfRecords(records),
+          '\4' + forward};
 }
 
 }  // namespace lochan::stream

@@ -16,8 +16,10 @@ class MemoryArchive final : public Archive {
 
   StreamRecords records;
   std::multimap<SnapshotId, Row> rows;
+  std::vector<PackedKeys> keys;
   SnapshotId latest;
   bool checks_drains = true;
+  bool records_keys = true;
   std::function<void()> after_commit;  // Before the node hears of it.
 
   // A commit that failed before its effect may still have been on its way.
@@ -33,24 +35,24 @@ class MemoryArchive final : public Archive {
     return records;
   }
 
-  std::vector<PackedKeys> LoadKeys() override {
+  std::vector<PackedKeys> LoadKeys(std::optional<SnapshotId> after) override {
     faults_.Call([](bool) {});
-    return keys_;
+    return KeysAfter(after);
   }
 
   void Join(const StreamNode& node) override {
-    faults_.Call([&](bool) { Put(node); });
+    faults_.Call([&](bool) { ApplyJoin(records.nodes, node); });
   }
 
-  void Store(const Report& report) override {
+  void Store(const NodeReport& report) override {
     faults_.Call([&](bool) {
-      Put(report.node);
+      ApplyReport(records.nodes, report);
       for (const DrainedRange& gone : report.obsolete_ranges) {
         std::erase_if(records.ranges, [&](const DrainedRange& range) {
           return range.snapshot == gone.snapshot && range.entry == gone.entry;
         });
       }
-      std::erase_if(keys_, [&](const auto& pack) { return pack.last_arrival < report.oldest_key; });
+      std::erase_if(keys, [&](const auto& pack) { return pack.last_arrival < report.oldest_key; });
     });
   }
 
@@ -58,35 +60,37 @@ class MemoryArchive final : public Archive {
 
   SnapshotId Commit(const Drain& drain, std::span<const std::string> batches) override {
     straggler_ = [this, drain, copies = std::vector(batches.begin(), batches.end())] {
-      Land(checks_drains ? AdmitDrain(drain, records) : drain, copies);
+      const auto later_keys = KeysAfter(drain.keys_known_through.value_or(latest));
+      Land(checks_drains ? AdmitDrain(drain, records, later_keys) : drain, copies);
     };
     faults_.Call([&](bool) { std::exchange(straggler_, {})(); });
-    const SnapshotId made = latest;
+    const SnapshotId made = records.LastDrain();
     if (after_commit) after_commit();
     return made;
   }
 
  private:
-  void Put(const StreamNode& node) {
-    std::erase_if(records.nodes,
-                  [&](const auto& one) { return one.origin.node == node.origin.node; });
-    records.nodes.push_back(node);
+  std::vector<PackedKeys> KeysAfter(std::optional<SnapshotId> after) const {
+    std::vector<PackedKeys> packs = keys;
+    std::erase_if(packs, [&](const PackedKeys& pack) { return pack.snapshot <= after; });
+    return packs;
   }
 
-  void Land(const Drain& drain, const std::vector<std::string>& batches) {
-    latest = latest.Next();
+  void Land(Drain drain, const std::vector<std::string>& batches) {
+    latest = batches.empty() ? PlaceRepeats(drain, records) : latest.Next();
     for (DrainedRange range : drain.ranges) {
       range.snapshot = latest;
       records.ranges.push_back(std::move(range));
     }
-    keys_.push_back(drain.keys);
+    if (records_keys && !drain.keys.text.empty())
+      keys.push_back({drain.keys.last_arrival, drain.keys.text,
+                      drain.keys_known_through ? latest : SnapshotId()});
     for (const std::string& batch : batches) {
       for (const Row& row : RowsOf(batch)) rows.emplace(latest, row);
     }
   }
 
   Faults& faults_;
-  std::vector<PackedKeys> keys_;
   std::function<void()> straggler_;
 };
 

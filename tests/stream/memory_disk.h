@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <set>
 
@@ -48,6 +49,13 @@ class MemoryDisk final : public Disk {
     });
     for (const auto& [name, file] : all) file->CutPower(chance);
     files_ = durable_files_ = all;
+  }
+
+  // Whether those bytes would survive a power cut.
+  bool HasSynced(std::string_view bytes) const {
+    return std::ranges::any_of(durable_files_, [&](const auto& entry) {
+      return entry.second->durable.find(bytes) != std::string::npos;
+    });
   }
 
   // To look at it, or to damage it.

@@ -3,13 +3,6 @@
 #include "stream/refusals.h"
 
 namespace lochan::stream {
-namespace {
-
-void Require(bool holds, std::string_view what, int64_t id = 0) {
-  if (!holds) throw BrokenPromise(std::format("{} ({})", what, id));
-}
-
-}  // namespace
 
 Simulation::Simulation(uint64_t seed) : chance_(seed) {
   options_.limits.segment_bytes = 3000;

@@ -2,17 +2,13 @@
 
 #include <map>
 #include <optional>
-#include <stdexcept>
 
 #include "stream/memory_archive.h"
 #include "stream/memory_disk.h"
 #include "stream/node.h"
+#include "stream/promises.h"
 
 namespace lochan::stream {
-
-class BrokenPromise : public std::logic_error {
-  using std::logic_error::logic_error;
-};
 
 // A node on a disk and a lake in memory, with senders and readers, on one thread. A seed picks what
 // happens. It throws BrokenPromise.

@@ -2,17 +2,8 @@
 
 #include <gtest/gtest.h>
 
-#include <cstdlib>
-
 namespace lochan::stream {
 namespace {
-
-constexpr std::array kEachFault = {Fault::kBeforeEffect, Fault::kAfterEffect, Fault::kOutage,
-                                   Fault::kKill, Fault::kPowerCut};
-
-uint64_t Seeds(uint64_t quick, uint64_t many) {
-  return std::getenv("LOCHAN_TEST_LONG") != nullptr ? many : quick;
-}
 
 // The second fault comes soon after the first, and so mostly during the recovery from it.
 TEST(Simulation, SurvivesEachFaultAtEachCall) {

@@ -63,7 +63,7 @@ TEST_F(NodeTest, AKeyIsKnownForADayAcrossDrainsAndRestarts) {
 TEST(RecentKeys, ForgetsTheOldestBeyondItsLimit) {
   RecentKeys keys;
   const Instant now(1000h);
-  for (uint64_t n = 0; n <= RecentKeys::kMost; ++n)
+  for (uint64_t n = 0; n <= kMostKeys; ++n)
     keys.Add({{n, 0}, n}, now + std::chrono::microseconds(n));
   EXPECT_EQ(keys.Find({{0, 0}}, now), std::nullopt);
   EXPECT_EQ(keys.Find({{1, 0}}, now), 1);

@@ -1,19 +1,11 @@
 import copy
 import json
-import time
 
 import pytest
 
-from tools.dev.server import PATIENCE_SECONDS, ServerError
+from tools.dev.server import ServerError, wait_until
 
 on_shared_catalogs = pytest.mark.parametrize("lake", ["sqlite", "postgres", "mysql"], indirect=True)
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.03)
 
 
 def await_drain(server):

@@ -126,6 +126,7 @@ STATEMENTS = {
     "FROM absent('events', '2000-01-01', now(), tenant => 'other')": READERS,
     "FROM lochan_status('lake')": READERS,
     "FROM lochan_stream_nodes('lake')": READERS,
+    "FROM lochan_cluster_status('lake')": READERS,
     undone("INSERT INTO sales.orders VALUES (1, 1)"): SALES_WRITERS,
     undone("INSERT INTO sales.orders SELECT id, 1 FROM hr.pay"): WRITERS,
     undone("UPDATE sales.orders SET amount = 0"): SALES_WRITERS,

@@ -1,6 +1,8 @@
 """What the private servers of the tests have in common."""
 
 import contextlib
+import os
+import signal
 import socket
 import subprocess
 import time
@@ -31,15 +33,25 @@ def await_ready(process: subprocess.Popen[bytes], is_ready: Callable[[], bool]) 
 @contextlib.contextmanager
 def throwaway_server(
     command: Sequence[str], folder: Path, env: Mapping[str, str], is_ready: Callable[[], bool]
-) -> Iterator[None]:
-    """Runs a server in `folder` until the block ends, and then kills it."""
+) -> Iterator[int]:
+    """Runs a server in `folder` until the block ends, and then kills it. Gives its process id."""
     log_path = folder / "log"
     with log_path.open("w") as log:
         process = subprocess.Popen(command, cwd=folder, env=env, stdout=log, stderr=log)
     try:
         if not await_ready(process, is_ready):
             raise DevError(f"{Path(command[0]).name} did not start:\n{log_path.read_text()}")
-        yield
+        yield process.pid
     finally:
         process.kill()
         process.wait()
+
+
+@contextlib.contextmanager
+def paused(process_id: int) -> Iterator[None]:
+    """Its ports stay open, and nothing answers."""
+    os.kill(process_id, signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        os.kill(process_id, signal.SIGCONT)

@@ -5,7 +5,7 @@ import http.client
 import secrets
 import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tools.dev import loopback
@@ -19,6 +19,7 @@ class Store:
     endpoint: str
     key_id: str
     secret: str
+    process_id: int = 0
 
     def secret_sql(self, kind: str = "s3") -> str:
         """Sends every request for that kind of URL to this server, with these keys."""
@@ -46,8 +47,8 @@ def server() -> Iterator[Store]:
             "MINIO_UPDATE": "off",
         }
         command = [program, "server", "--quiet", f"--address={store.endpoint}", "data"]
-        with loopback.throwaway_server(command, folder, env, lambda: _is_ready(store)):
-            yield store
+        with loopback.throwaway_server(command, folder, env, lambda: _is_ready(store)) as process:
+            yield replace(store, process_id=process)
 
 
 def _is_ready(store: Store) -> bool:

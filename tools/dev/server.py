@@ -8,7 +8,8 @@ import signal
 import ssl
 import subprocess
 import threading
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -20,6 +21,14 @@ PATIENCE_SECONDS = 120
 
 class ServerError(Exception):
     pass
+
+
+def wait_until(condition: Callable[[], object]) -> None:
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not condition():
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"still not so after {PATIENCE_SECONDS} s")
+        time.sleep(0.03)
 
 
 @dataclass

@@ -107,7 +107,7 @@ class Committer {
     if (!session) return Outcome::kFellBehind;
 
     if (const auto& drain = members_.front().request.pending.drain)
-      drain_ = AdmitDrain(*drain, LoadStreamRecords(*session));
+      drain_ = AdmitDrain(*session, *drain);
     PrepareAddedFiles(*session, members_.front().request.pending, lake_.data_path(), *head);
     Statements statements = Write(*head, notes_files);
     try {

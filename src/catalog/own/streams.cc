@@ -1,45 +1,21 @@
 #include "catalog/own/streams.h"
 
 #include "catalog/commit/draft.h"
+#include "catalog/own/stream_nodes.h"
 #include "catalog/own/tables.h"
 #include "catalog/row_reader.h"
 
 namespace lochan {
 namespace {
 
-int64_t Micros(Instant time) { return time.time_since_epoch().count(); }
-Instant TakeMicros(RowReader& row) { return Instant(std::chrono::microseconds(row.Integer())); }
-
-Statement SelectStreamNodes() {
-  return {
-      "SELECT node, incarnation, address, catalog_identity, may_hold_rows, watermark, drained_at "
-      "FROM @lochan_v1_stream_nodes ORDER BY node"};
-}
-
-std::vector<StreamNode> ReadStreamNodes(const Rows& rows) {
-  std::vector<StreamNode> nodes;
-  for (const Cells& cells : rows) {
-    RowReader row(cells, "lochan_v1_stream_nodes");
-    nodes.push_back({{row.Text(), row.Integer()},
-                     row.Text(),
-                     row.Text(),
-                     row.Integer() != 0,
-                     TakeMicros(row),
-                     row.Get<SnapshotId>()});
-  }
-  return nodes;
-}
-
-std::optional<StreamNode> LoadStreamNode(Session& session, const std::string& name) {
-  const StreamRecords records{.nodes = ReadStreamNodes(session.Run({SelectStreamNodes()})[0])};
-  const StreamNode* node = records.FindNode(name);
-  return node != nullptr ? std::optional(*node) : std::nullopt;
-}
-
-[[noreturn]] void FailAsReplaced(const Origin& origin) {
-  throw Error(ErrorKind::kConflict,
-              "Run {} of node {} is no longer the one that the lake counts on", origin.incarnation,
-              origin.node);
+// Runs a rule on the nodes, and gives the statements that store what it changed.
+template <typename Rule>
+Statements AmendNodes(Session& session, const Rule& rule) {
+  const NodeTables tables(session);
+  const std::vector<StreamNode> before = tables.Read(session.Run({tables.Select()})[0]);
+  std::vector<StreamNode> after = before;
+  rule(after);
+  return WriteStreamNodes(before, after);
 }
 
 }  // namespace
@@ -51,16 +27,22 @@ void ProvideStreamTables(ConnectionPool& pool, const Patience& patience) {
     ProvideOwnTable(pool, table, patience);
 }
 
+void ProvideClusterTables(ConnectionPool& pool, const Patience& patience) {
+  for (OwnTable table : {OwnTable::kClusterKeys, OwnTable::kClusterMembers})
+    ProvideOwnTable(pool, table, patience);
+}
+
 StreamRecords LoadStreamRecords(Session& session) {
-  if (!HasOwnTable(session, OwnTable::kStreamNodes)) return {};
+  const NodeTables tables(session);
+  if (!tables.exist()) return {};
   const auto results = session.Run(
-      {SelectStreamNodes(),
+      {tables.Select(),
        {"SELECT dataset, tenant, shard, node, incarnation, first_sequence, last_sequence, "
         "total_rows, late_rows, last_arrival, watermark, snapshot_id, entry FROM "
         "@lochan_v1_stream_ranges"},
        {"SELECT node, lost_from, lost_until, reason FROM @lochan_v1_stream_losses ORDER BY "
         "lost_until"}});
-  StreamRecords records{.nodes = ReadStreamNodes(results[0])};
+  StreamRecords records{.nodes = tables.Read(results[0])};
   for (const Cells& cells : results[1]) {
     RowReader row(cells, "lochan_v1_stream_ranges");
     records.ranges.push_back(
@@ -81,14 +63,23 @@ StreamRecords LoadStreamRecords(Session& session) {
   return records;
 }
 
-std::vector<PackedKeys> LoadStreamKeys(Session& session) {
+std::vector<PackedKeys> LoadStreamKeys(Session& session, std::optional<SnapshotId> after) {
+  Statements selects;
+  if (after || HasOwnTable(session, OwnTable::kClusterKeys)) {
+    selects.push_back(
+        {"SELECT last_arrival, batch_keys, snapshot_id FROM @lochan_v1_cluster_keys "
+         "WHERE snapshot_id > ?",
+         {after.value_or(SnapshotId())}});
+  }
+  if (!after && HasOwnTable(session, OwnTable::kStreamKeys))
+    selects.push_back({"SELECT last_arrival, batch_keys, 0 FROM @lochan_v1_stream_keys"});
   std::vector<PackedKeys> packs;
-  if (!HasOwnTable(session, OwnTable::kStreamKeys)) return packs;
-  const auto results =
-      session.Run({{"SELECT last_arrival, batch_keys FROM @lochan_v1_stream_keys"}});
-  for (const Cells& cells : results[0]) {
-    RowReader row(cells, "lochan_v1_stream_keys");
-    packs.push_back({TakeMicros(row), row.Text()});
+  if (selects.empty()) return packs;
+  for (const Rows& rows : session.Run(std::move(selects))) {
+    for (const Cells& cells : rows) {
+      RowReader row(cells, "the keys of drained batches");
+      packs.push_back({TakeMicros(row), row.Text(), row.Get<SnapshotId>()});
+    }
   }
   return packs;
 }
@@ -112,6 +103,13 @@ std::string LoadCatalogIdentity(Session& session) {
   return RowReader(results[0].at(0), "its identity").Text();
 }
 
+Drain AdmitDrain(Session& session, const Drain& drain) {
+  std::vector<PackedKeys> later_keys;
+  if (drain.keys_known_through && !drain.keys.text.empty())
+    later_keys = LoadStreamKeys(session, drain.keys_known_through);
+  return AdmitDrain(drain, LoadStreamRecords(session), later_keys);
+}
+
 Statements RecordDrain(const Drain& drain, SnapshotId snapshot) {
   Rows rows;
   for (const DrainedRange& range : drain.ranges) {
@@ -121,50 +119,54 @@ Statements RecordDrain(const Drain& drain, SnapshotId snapshot) {
                     range.late_rows, Micros(range.last_arrival), Micros(range.watermark)});
   }
   Statements statements = InsertRows("@lochan_v1_stream_ranges", std::move(rows));
-  if (!drain.keys.text.empty()) {
-    statements.push_back({"INSERT INTO @lochan_v1_stream_keys VALUES (?, ?, ?)",
-                          {drain.drainer.node, Micros(drain.keys.last_arrival), drain.keys.text}});
-  }
+  if (drain.keys.text.empty()) return statements;
+  const bool is_of_cluster = drain.keys_known_through.has_value();
+  statements.push_back({is_of_cluster ? "INSERT INTO @lochan_v1_cluster_keys VALUES (?, ?, ?)"
+                                      : "INSERT INTO @lochan_v1_stream_keys VALUES (?, ?, ?)",
+                        {is_of_cluster ? Cell(snapshot) : Cell(drain.drainer.node),
+                         Micros(drain.keys.last_arrival), drain.keys.text}});
   return statements;
+}
+
+SnapshotId RecordRepeats(ConnectionPool& pool, const Drain& drain, const Patience& patience) {
+  Session session(pool, Session::Mode::kWrite, patience);
+  const StreamRecords records = LoadStreamRecords(session);
+  Drain admitted = AdmitDrain(drain, records, {});
+  const SnapshotId snapshot = PlaceRepeats(admitted, records);
+  session.Finish(RecordDrain(admitted, snapshot));
+  return snapshot;
 }
 
 void JoinLake(ConnectionPool& pool, const StreamNode& node, const StreamPass& pass,
               const Patience& patience) {
   ProvideOwnTable(pool, OwnTable::kStreamPasses, patience);
   ProvideStreamTables(pool, patience);
+  if (node.is_member()) ProvideClusterTables(pool, patience);
   WriteRepeatably(pool, patience, "The node's start", [&](Session& session) {
-    const auto known = LoadStreamNode(session, node.origin.node);
-    if (known && known->origin > node.origin) FailAsReplaced(node.origin);
-    session.Finish(
-        {{known ? "UPDATE @lochan_v1_stream_nodes SET incarnation = ?, address = ?, "
-                  "catalog_identity = ?, may_hold_rows = 1, watermark = ?, drained_at = ? WHERE "
-                  "node = ?"
-                : "INSERT INTO @lochan_v1_stream_nodes(incarnation, address, catalog_identity, "
-                  "may_hold_rows, watermark, drained_at, node) VALUES (?, ?, ?, 1, ?, ?, ?)",
-          {node.origin.incarnation, node.address, LoadCatalogIdentity(session),
-           Micros(node.watermark), node.drained_at, node.origin.node}},
-         {"DELETE FROM @lochan_v1_stream_passes WHERE node = ?", {node.origin.node}},
-         {"INSERT INTO @lochan_v1_stream_passes VALUES (?, ?, ?)",
-          {node.origin.node, pass.secret, pass.key_pin}}});
+    StreamNode joiner = node;
+    joiner.catalog_identity = LoadCatalogIdentity(session);
+    Statements statements = AmendNodes(session, [&](auto& nodes) { ApplyJoin(nodes, joiner); });
+    statements.push_back(
+        {"DELETE FROM @lochan_v1_stream_passes WHERE node = ?", {node.origin.node}});
+    statements.push_back({"INSERT INTO @lochan_v1_stream_passes VALUES (?, ?, ?)",
+                          {node.origin.node, pass.secret, pass.key_pin}});
+    session.Finish(std::move(statements));
   });
 }
 
-void ReportToLake(ConnectionPool& pool, const StreamNode& node,
-                  std::span<const DrainedRange> obsolete, Instant oldest_key,
-                  const Patience& patience) {
+void ReportToLake(ConnectionPool& pool, const NodeReport& report, const Patience& patience) {
   WriteRepeatably(pool, patience, "The node's report", [&](Session& session) {
-    const auto known = LoadStreamNode(session, node.origin.node);
-    if (!known || known->origin != node.origin || (node.may_hold_rows && !known->may_hold_rows))
-      FailAsReplaced(node.origin);
+    NodeReport placed = report;
     // A catalog that has failed over may have another identity, and is still this node's.
-    Statements statements = {
-        {"UPDATE @lochan_v1_stream_nodes SET catalog_identity = ?, may_hold_rows = ?, watermark = "
-         "?, drained_at = ? WHERE node = ?",
-         {LoadCatalogIdentity(session), node.may_hold_rows, Micros(node.watermark), node.drained_at,
-          node.origin.node}},
-        {"DELETE FROM @lochan_v1_stream_keys WHERE node = ? AND last_arrival < ?",
-         {node.origin.node, Micros(oldest_key)}}};
-    for (const DrainedRange& range : obsolete) {
+    placed.node.catalog_identity = LoadCatalogIdentity(session);
+    Statements statements = AmendNodes(session, [&](auto& nodes) { ApplyReport(nodes, placed); });
+    statements.push_back({"DELETE FROM @lochan_v1_stream_keys WHERE node = ? AND last_arrival < ?",
+                          {report.node.origin.node, Micros(report.oldest_key)}});
+    if (report.node.is_member()) {
+      statements.push_back({"DELETE FROM @lochan_v1_cluster_keys WHERE last_arrival < ?",
+                            {Micros(report.oldest_key)}});
+    }
+    for (const DrainedRange& range : report.obsolete_ranges) {
       statements.push_back(
           {"DELETE FROM @lochan_v1_stream_ranges WHERE snapshot_id = ? AND entry = ?",
            {range.snapshot, range.entry}});
@@ -177,17 +179,13 @@ void RecordStreamLoss(ConnectionPool& pool, const StreamLoss& loss,
                       const std::optional<Origin>& given_up, const Patience& patience) {
   ProvideStreamTables(pool, patience);
   WriteRepeatably(pool, patience, "The declaration of the loss", [&](Session& session) {
-    Statements statements = {
-        {"DELETE FROM @lochan_v1_stream_losses WHERE node = ? AND lost_until = ?",
-         {loss.node, Micros(loss.until)}},
-        {"INSERT INTO @lochan_v1_stream_losses VALUES (?, ?, ?, ?)",
-         {loss.node, Micros(loss.from), Micros(loss.until), loss.reason}}};
-    if (given_up) {
-      const auto known = LoadStreamNode(session, loss.node);
-      if (!known || known->origin != *given_up) FailAsReplaced(*given_up);
-      statements.push_back(
-          {"UPDATE @lochan_v1_stream_nodes SET may_hold_rows = 0 WHERE node = ?", {loss.node}});
-    }
+    Statements statements;
+    if (given_up)
+      statements = AmendNodes(session, [&](auto& nodes) { ApplyLoss(nodes, *given_up); });
+    statements.push_back({"DELETE FROM @lochan_v1_stream_losses WHERE node = ? AND lost_until = ?",
+                          {loss.node, Micros(loss.until)}});
+    statements.push_back({"INSERT INTO @lochan_v1_stream_losses VALUES (?, ?, ?, ?)",
+                          {loss.node, Micros(loss.from), Micros(loss.until), loss.reason}});
     session.Finish(std::move(statements));
   });
 }

@@ -33,6 +33,13 @@ constexpr auto kOwnShapes = std::to_array<OwnShape>({
     {"lochan_v1_stream_losses",
      "node VARCHAR, lost_from BIGINT, lost_until BIGINT, reason VARCHAR"},
     {"lochan_v1_stream_passes", "node VARCHAR(64) PRIMARY KEY, pass VARCHAR, key_pin VARCHAR"},
+    {"lochan_v1_cluster_members",
+     "node VARCHAR(64) PRIMARY KEY, incarnation BIGINT, standing BIGINT, zone_name VARCHAR, "
+     "public_key VARCHAR, key_pin VARCHAR, does_upkeep BIGINT, copies BIGINT, beats BIGINT, fence "
+     "BIGINT, cleared BIGINT, closed_through BIGINT, logged_at BIGINT, reserved_until BIGINT, "
+     "horizon BIGINT"},
+    {"lochan_v1_cluster_keys",
+     "snapshot_id BIGINT PRIMARY KEY, last_arrival BIGINT, batch_keys VARCHAR"},
     {"lochan_v1_tokens",
      "token_hash VARCHAR(64) PRIMARY KEY, token_name VARCHAR, roles VARCHAR, created_at BIGINT, "
      "created_by VARCHAR, expires_at BIGINT, revoked_at BIGINT"},

@@ -23,6 +23,8 @@ enum class OwnTable : uint8_t {
   kStreamKeys,
   kStreamLosses,
   kStreamPasses,
+  kClusterMembers,
+  kClusterKeys,
   kTokens
 };
 

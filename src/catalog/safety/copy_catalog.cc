@@ -20,6 +20,7 @@ constexpr auto kCopiedOwnTables =
                    OwnTable::kTokens});
 constexpr auto kStreamTables = std::to_array({OwnTable::kStreamNodes, OwnTable::kStreamRanges,
                                               OwnTable::kStreamKeys, OwnTable::kStreamLosses});
+constexpr auto kClusterTables = std::to_array({OwnTable::kClusterMembers, OwnTable::kClusterKeys});
 constexpr const char* kScheduledTable = "ducklake_files_scheduled_for_deletion";
 
 std::set<std::string> UuidsOfSchemas(Session& session) {
@@ -73,7 +74,8 @@ class CatalogCopier {
       target_.Run({{"DELETE FROM @" + NameOf(table)}});
       if (tables.contains(NameOf(table))) CopyRows("@" + NameOf(table), "*", "");
     }
-    if (tables.contains(NameOf(OwnTable::kStreamNodes))) CopyStreamRecords();
+    if (tables.contains(NameOf(OwnTable::kStreamNodes))) CopyStreamRecords(kStreamTables);
+    if (tables.contains(NameOf(OwnTable::kClusterMembers))) CopyStreamRecords(kClusterTables);
     if (!target_.Run({target_.backend().FindTable(kSummariesTable)})[0].empty())
       target_.Run({{"DELETE FROM @lochan_v1_file_summaries"}});
     target_.Finish({{R"(UPDATE @ducklake_metadata SET "value" = ? WHERE "key" = 'data_path')",
@@ -159,8 +161,8 @@ class CatalogCopier {
   }
 
   // No node serves the copy, so its readers must not wait for one.
-  void CopyStreamRecords() {
-    for (OwnTable table : kStreamTables) {
+  void CopyStreamRecords(std::span<const OwnTable> tables) {
+    for (OwnTable table : tables) {
       target_.Run({{"DELETE FROM @" + NameOf(table)}});
       CopyRows("@" + NameOf(table), "*", "");
     }
@@ -255,6 +257,8 @@ Snapshot CopyCatalog(const CatalogCopy& copy, Session& source, const Patience& p
   for (OwnTable table : kCopiedOwnTables) ProvideOwnTable(copy.to.pool(), table, patience);
   ProvideOwnTable(copy.to.pool(), OwnTable::kBackup, patience);
   if (HasOwnTable(source, OwnTable::kStreamNodes)) ProvideStreamTables(copy.to.pool(), patience);
+  if (HasOwnTable(source, OwnTable::kClusterMembers))
+    ProvideClusterTables(copy.to.pool(), patience);
   if (copy.shares_files) {
     const Rows identity = source.Run({source.backend().SelectIdentity()})[0];
     copy.to.home().RecordAsCopyOf(RowReader(identity.at(0), "its identity").Text(), patience);

@@ -49,6 +49,7 @@ const std::map<std::string, Audience>& Audiences() {
       {"lochan_set_commit_key", kWriters},
 
       {"ducklake_settings", kReadersOfLake},
+      {"lochan_cluster_status", kReadersOfLake},
       {"lochan_status", kReadersOfLake},
       {"lochan_stream_losses", kReadersOfLake},
       {"lochan_stream_nodes", kReadersOfLake},

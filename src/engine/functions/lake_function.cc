@@ -124,7 +124,8 @@ std::vector<TableFunctionSet> LakeFunctions() {
        {SnapshotFunctions(), OptionFunctions(), FileFunctions(), AddFileFunctions(),
         CompactionFunctions(), CleanupFunctions(), SummaryFunctions(), TagFunctions(),
         SafetyFunctions(), HistoryFunctions(), DirectoryFunctions(), MaintenanceFunctions(),
-        LineageFunctions(), TransferFunctions(), StreamFunctions(), TokenFunctions()}) {
+        LineageFunctions(), TransferFunctions(), StreamFunctions(), StreamNodeFunctions(),
+        TokenFunctions()}) {
     std::ranges::transform(topic, std::back_inserter(all), OverloadsOf);
   }
   return all;

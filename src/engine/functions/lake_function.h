@@ -43,6 +43,7 @@ std::vector<LakeFunction> MaintenanceFunctions();
 std::vector<LakeFunction> LineageFunctions();
 std::vector<LakeFunction> TransferFunctions();
 std::vector<LakeFunction> StreamFunctions();
+std::vector<LakeFunction> StreamNodeFunctions();
 std::vector<LakeFunction> TokenFunctions();
 
 }  // namespace lochan::engine

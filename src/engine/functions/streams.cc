@@ -1,27 +1,15 @@
-#include "catalog/own/streams.h"
-
 #include "core/access.h"
 #include "core/datasets.h"
 #include "core/text.h"
 #include "engine/attach/request.h"
 #include "engine/errors.h"
 #include "engine/functions/lake_function.h"
+#include "engine/functions/stream_nodes.h"
 #include "engine/settings.h"
-#include "engine/streams/hot_view.h"
 #include "engine/types/logical_type.h"
 
 namespace lochan::engine {
 namespace {
-
-const HotView& PresentHotView(const Call& call) {
-  if (call.transaction().catalog().attached().pinned) {
-    Fail(ErrorKind::kInvalid,
-         "Streams have no past. Attach the lake without SNAPSHOT_VERSION and SNAPSHOT_TIME");
-  }
-  return call.transaction().Hot(/*is_fresh=*/true);
-}
-
-Value TimeOrNull(Instant time) { return time == Instant() ? Value() : ToValue(time); }
 
 struct PartitionTally {
   std::pair<int64_t, int64_t> drained;  // Rows, and the late ones.
@@ -34,13 +22,13 @@ std::map<StreamPartition, PartitionTally> TallyDataset(const HotView& view,
                                                        const std::string& dataset,
                                                        SnapshotId snapshot) {
   std::map<StreamPartition, PartitionTally> tallies;
-  for (const DrainedRange& range : view.records().ranges) {
+  for (const DrainedRange& range : view.reading().records().ranges) {
     if (range.snapshot > snapshot || range.lane.partition.dataset != dataset) continue;
     PartitionTally& tally = tallies[range.lane.partition];
     tally.drained = std::max(tally.drained, {range.rows, range.late_rows});
     tally.last_arrival = std::max(tally.last_arrival, range.last_arrival);
   }
-  for (const stream::Piece& piece : view.PiecesOf(dataset)) {
+  for (const stream::Piece& piece : view.reading().PiecesOf(dataset)) {
     PartitionTally& tally = tallies[piece.lane.partition];
     tally.hot_rows += piece.rows;
     tally.hot_late_rows += piece.times.late_rows;
@@ -58,7 +46,7 @@ void ListFreshness(Call& call) {
       datasets[DatasetName(*definitions, *table)] = call.transaction().ReadingReach(*table);
   }
   for (const auto& [dataset, reach] : datasets) {
-    const auto marks = view.WatermarksOf(dataset).value_or(HotView::Watermarks());
+    const auto marks = view.reading().WatermarksOf(dataset).value_or(stream::Reading::Watermarks());
     std::vector<std::string> gaps;
     for (const HotView::Gap& gap : view.GapsOf(dataset)) gaps.push_back(gap.description);
     const auto emit = [&](const Value& tenant, const Value& shard, const PartitionTally& tally) {
@@ -86,12 +74,13 @@ std::string AbsenceQuery(Call& call) {
   if (until < from) Fail(ErrorKind::kInvalid, "The range ends before it begins");
 
   const HotView& view = PresentHotView(call);
-  const auto marks = view.WatermarksOf(dataset).value_or(HotView::Watermarks());
+  const auto marks = view.reading().WatermarksOf(dataset).value_or(stream::Reading::Watermarks());
   const bool sees_hot = StreamReadsOf(call.context()) != StreamReads::kDrained;
-  const bool is_known = (sees_hot ? marks.readable : marks.drained) >= until &&
-                        std::ranges::none_of(view.records().losses, [&](const StreamLoss& loss) {
-                          return loss.from < until && loss.until >= from;
-                        });
+  const bool is_known =
+      (sees_hot ? marks.readable : marks.drained) >= until &&
+      std::ranges::none_of(view.reading().records().losses, [&](const StreamLoss& loss) {
+        return loss.from < until && loss.until >= from;
+      });
   const auto literal = [](Instant time) { return ToValue(time).ToSQLString(); };
   const auto [schema, table] = SchemaAndTableOf(dataset);
   const auto tenant = call.NamedText("tenant");
@@ -114,54 +103,12 @@ std::string AbsenceQuery(Call& call) {
       is_known, at);
 }
 
-void ListStreamNodes(Call& call) {
-  const HotView& view = PresentHotView(call);
-  for (const StreamNode& node : view.records().nodes) {
-    const auto silence = view.SilenceOf(node.origin.node);
-    const char* state = silence ? "missing" : "running";
-    call.Emit({node.origin.node, node.origin.incarnation, node.address,
-               node.may_hold_rows ? state : "stopped", TimeOrNull(node.watermark),
-               ValueOrNull(silence)});
-  }
-}
-
-void EmitLoss(Call& call, const StreamLoss& loss) {
-  call.Emit({loss.node, TimeOrNull(loss.from), ToValue(loss.until), loss.reason});
-}
-
-void ListStreamLosses(Call& call) {
-  const Patience patience = PatienceOf(call.context());
-  Session session(call.lake().pool(), Session::Mode::kRead, patience);
-  for (const StreamLoss& loss : LoadStreamRecords(session).losses) EmitLoss(call, loss);
-}
-
-void DeclareLoss(Call& call) {
-  call.RequireOwnTransaction("lochan_declare_loss");
-  const HotView& view = PresentHotView(call);
-  const StreamNode* node = view.records().FindNode(call.Text(0));
-  if (node == nullptr) {
-    Fail(ErrorKind::kNotFound, "There is no node \"{}\". lochan_stream_nodes() lists them",
-         call.Text(0));
-  }
-  if (!view.SilenceOf(node->origin.node)) {
-    Fail(ErrorKind::kInvalid, "Node {} has lost nothing: it {}", node->origin.node,
-         node->may_hold_rows ? "is running" : "holds no rows");
-  }
-  const StreamLoss loss{node->origin.node, node->watermark,
-                        std::max(call.lake().environment().Now(), node->watermark),
-                        call.NamedText("reason").value_or("")};
-  RecordStreamLoss(call.lake().pool(), loss, node->origin, PatienceOf(call.context()));
-  EmitLoss(call, loss);
-}
-
 }  // namespace
 
 std::vector<LakeFunction> StreamFunctions() {
   const LogicalType text = LogicalType::VARCHAR;
   const LogicalType count = LogicalType::BIGINT;
   const LogicalType time = LogicalType::TIMESTAMP_TZ;
-  const child_list_t<LogicalType> loss = {
-      {"node", text}, {"lost_from", time}, {"lost_until", time}, {"reason", text}};
   return {{.name = "lochan_freshness",
            .columns = {{"dataset", text},
                        {"tenant", text},
@@ -177,22 +124,7 @@ std::vector<LakeFunction> StreamFunctions() {
           {.name = "lochan_absent",
            .arguments = {text, LogicalType::ANY, LogicalType::ANY},
            .named = {{"tenant", text}},
-           .expand = AbsenceQuery},
-          {.name = "lochan_stream_nodes",
-           .columns = {{"node", text},
-                       {"incarnation", count},
-                       {"address", text},
-                       {"state", text},
-                       {"drained_through", time},
-                       {"problem", text}},
-           .run = ListStreamNodes},
-          {.name = "lochan_stream_losses", .columns = loss, .run = ListStreamLosses},
-          {.name = "lochan_declare_loss",
-           .arguments = {text},
-           .named = {{"reason", text}},
-           .columns = loss,
-           .run = DeclareLoss,
-           .writes = true}};
+           .expand = AbsenceQuery}};
 }
 
 }  // namespace lochan::engine

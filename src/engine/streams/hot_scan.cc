@@ -18,8 +18,8 @@ struct DisclosedGaps final : public ClientContextState {
 
 class PieceCursor final : public RowCursor {
  public:
-  PieceCursor(ClientContext& context, const ScanSpec& spec, const HotView::HotPiece& piece)
-      : records_(piece.Read()), rows_(ReadBatches(context, spec, records_)) {}
+  PieceCursor(ClientContext& context, const ScanSpec& spec, const stream::HeldPiece& piece)
+      : records_(ReadHotPiece(piece)), rows_(ReadBatches(context, spec, records_)) {}
 
   bool Next(DataChunk& rows) override { return rows_->Next(rows); }
 
@@ -76,7 +76,7 @@ HotScan::HotScan(LakeTransaction& transaction, std::shared_ptr<const Table> tabl
 
 int64_t HotScan::rows() const {
   int64_t rows = 0;
-  for (const stream::Piece& piece : view_.PiecesOf(dataset_)) rows += piece.rows;
+  for (const stream::Piece& piece : view_.reading().PiecesOf(dataset_)) rows += piece.rows;
   return rows;
 }
 
@@ -93,15 +93,20 @@ void HotScan::DiscloseGaps() const {
 std::vector<CursorMaker> HotScan::Open(const Predicate& predicate) const {
   constexpr Instant kEndOfTime = std::chrono::sys_days(std::chrono::year(9999) / 12 / 31);
   if (StreamReadsOf(context_) == StreamReads::kComplete) {
-    for (const HotView::Gap& gap : view_.GapsOf(dataset_)) {
-      // A row's own time says nothing, since it may always come late.
-      if (KnownRanges(*table_).SetTimes(kReceivedColumn, gap.since, kEndOfTime).MayMeet(predicate))
-        Fail(gap.kind, "{}. {}", gap.description, gap.remedy);
-    }
+    std::vector<HotView::Gap> gaps = view_.GapsOf(dataset_);
+    // A row's own time says nothing, since it may always come late.
+    std::erase_if(gaps, [&](const HotView::Gap& gap) {
+      return !KnownRanges(*table_)
+                  .SetTimes(kReceivedColumn, gap.since, kEndOfTime)
+                  .MayMeet(predicate);
+    });
+    std::string missing;
+    for (const HotView::Gap& gap : gaps) missing += gap.description + ". ";
+    if (!gaps.empty()) Fail(gaps[0].kind, "{}{}", missing, gaps[0].remedy);
   }
   const std::string time_column = Guard([&] { return DeclarationOf(*table_)->time_column; });
   std::vector<CursorMaker> cursors;
-  for (const HotView::HotPiece& piece : view_.PiecesOf(dataset_)) {
+  for (const stream::HeldPiece& piece : view_.reading().PiecesOf(dataset_)) {
     const std::string& tenant = piece.lane.partition.tenant;
     if (!KnownRanges(*table_)
              .SetTimes(time_column, piece.times.earliest, piece.times.latest)

@@ -26,7 +26,7 @@ class LocalSource {
 stream::HotSource* FindLocalSource(const std::string& node);
 
 // `is_cancelled` ends a wait with kCancelled.
-std::unique_ptr<stream::HotSource> MakeHttpSource(const std::string& address, StreamPass pass,
+std::unique_ptr<stream::HotSource> MakeHttpSource(const StreamNode& node, StreamPass pass,
                                                   std::function<bool()> is_cancelled);
 
 }  // namespace lochan::engine

@@ -119,10 +119,10 @@ StreamRecords StreamLake::Load() {
   });
 }
 
-std::vector<PackedKeys> StreamLake::LoadKeys() {
-  return Run([](Work& work) {
+std::vector<PackedKeys> StreamLake::LoadKeys(std::optional<SnapshotId> after) {
+  return Run([&](Work& work) {
     Session session(work.pool(), Session::Mode::kRead, work.patience());
-    return LoadStreamKeys(session);
+    return LoadStreamKeys(session, after);
   });
 }
 
@@ -130,11 +130,8 @@ void StreamLake::Join(const StreamNode& node) {
   Run([&](Work& work) { JoinLake(work.pool(), node, pass_, work.patience()); });
 }
 
-void StreamLake::Store(const Report& report) {
-  Run([&](Work& work) {
-    ReportToLake(work.pool(), report.node, report.obsolete_ranges, report.oldest_key,
-                 work.patience());
-  });
+void StreamLake::Store(const NodeReport& report) {
+  Run([&](Work& work) { ReportToLake(work.pool(), report, work.patience()); });
 }
 
 void StreamLake::RecordLoss(const StreamLoss& loss) {
@@ -142,6 +139,8 @@ void StreamLake::RecordLoss(const StreamLoss& loss) {
 }
 
 SnapshotId StreamLake::Commit(const Drain& drain, std::span<const std::string> records) {
+  if (records.empty())
+    return Run([&](Work& work) { return RecordRepeats(work.pool(), drain, work.patience()); });
   std::vector<stream::Batch> batches;
   for (const std::string& record : records)
     batches.push_back(stream::ParseBatch(stream::DecodeBatchRecord(record).batch));

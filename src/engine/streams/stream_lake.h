@@ -35,9 +35,9 @@ class StreamLake final : public stream::Archive {
   int64_t EndFilesBefore(const std::string& dataset, Instant time);
 
   StreamRecords Load() override;
-  std::vector<PackedKeys> LoadKeys() override;
+  std::vector<PackedKeys> LoadKeys(std::optional<SnapshotId> after) override;
   void Join(const StreamNode& node) override;
-  void Store(const Report& report) override;
+  void Store(const NodeReport& report) override;
   void RecordLoss(const StreamLoss& loss) override;
   SnapshotId Commit(const Drain& drain, std::span<const std::string> records) override;
 
