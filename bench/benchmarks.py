@@ -6,6 +6,7 @@ from functools import partial
 from bench import (
     append,
     bulk,
+    cluster,
     connected_writers,
     flight,
     history,
@@ -60,6 +61,9 @@ BENCHMARKS: dict[str, Callable[[Run], None]] = {
     "OTLP logs, acknowledgements at half load": ingest.latency,
     "OTLP logs, memory over 30 minutes": ingest.memory,
     "OTLP logs, beside a heavy query": ingest.beside_a_query,
+    "cluster, full speed": cluster.throughput,
+    "cluster, acknowledgements at 25,000 records/s": cluster.latency,
+    "cluster, after its owner stalls": cluster.failover,
     "Flight SQL, one result": flight.stream_out,
     "Flight SQL, 100 clients": flight.many_clients,
     "snapshots": history.long_history,

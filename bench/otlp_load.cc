@@ -1,4 +1,4 @@
-// bench_otlp_load ADDRESS LINES SECONDS RATE
+// bench_otlp_load ADDRESS[,ADDRESS...] LINES SECONDS RATE
 //
 // Sends OTLP logs by gRPC, with the lines of a file as their bodies, at RATE records a second or,
 // if that is 0, as fast as they are taken. Prints how many were acknowledged, and then the
@@ -13,6 +13,7 @@
 #include <future>
 #include <iostream>
 #include <random>
+#include <ranges>
 #include <span>
 #include <thread>
 
@@ -83,7 +84,7 @@ class Batch {
 };
 
 struct Load {
-  std::string address;
+  std::vector<std::string> addresses;  // The connections take them in turn.
   Clock::time_point start;
   std::chrono::duration<double> length;
   double rate = 0;
@@ -93,8 +94,8 @@ std::vector<double> Send(const Load& load, std::vector<Batch> batches, int numbe
   grpc::ChannelArguments arguments;
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);  // Or all would share one connection.
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-  const auto channel =
-      grpc::CreateCustomChannel(load.address, grpc::InsecureChannelCredentials(), arguments);
+  const auto channel = grpc::CreateCustomChannel(load.addresses.at(number % load.addresses.size()),
+                                                 grpc::InsecureChannelCredentials(), arguments);
   const grpc::internal::RpcMethod method(
       "/opentelemetry.proto.collector.logs.v1.LogsService/Export",
       grpc::internal::RpcMethod::NORMAL_RPC);
@@ -129,7 +130,10 @@ void Run(std::span<char*> arguments) {
     }
     batches.at(made % kConnections).emplace_back(lines, random);
   }
-  const Load load{arguments[0], Clock::now(),
+  std::vector<std::string> addresses;
+  for (const auto address : std::views::split(std::string_view(arguments[0]), ','))
+    addresses.emplace_back(address.begin(), address.end());
+  const Load load{std::move(addresses), Clock::now(),
                   std::chrono::duration<double>(std::stod(arguments[2])), std::stod(arguments[3])};
   std::vector<std::future<std::vector<double>>> senders;
   senders.reserve(kConnections);
@@ -146,7 +150,7 @@ void Run(std::span<char*> arguments) {
 
 int main(int argc, char** argv) {
   try {
-    if (argc != 5) throw std::runtime_error("usage: bench_otlp_load ADDRESS LINES SECONDS RATE");
+    if (argc != 5) throw std::runtime_error("usage: bench_otlp_load ADDRESSES LINES SECONDS RATE");
     Run(std::span(argv, argc).subspan(1));
   } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';

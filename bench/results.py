@@ -114,6 +114,16 @@ def within(factor: float, or_more_by: float = 0) -> Target:
     return Target(f"at most {factor:g} of that{slack}", judge)
 
 
+def at_least(share: float) -> Target:
+    """Of the first peer's figure."""
+
+    def judge(result: Result, value: float) -> bool | None:
+        base = result.peers[0].value
+        return None if base is None else value >= base * share
+
+    return Target(f"at least {share:g} of that", judge)
+
+
 def over(limit: float) -> Target:
     return Target(f"over {limit:,g}", lambda _, value: value > limit)
 

@@ -8,7 +8,17 @@ import pytest
 from bench import many_files, readings, writer
 from bench.answers import WrongAnswerError
 from bench.lakes import Lake
-from bench.results import LOCHAN, RATE, REFERENCE, TIME, Figure, Result, times_as_fast, within
+from bench.results import (
+    LOCHAN,
+    RATE,
+    REFERENCE,
+    TIME,
+    Figure,
+    Result,
+    at_least,
+    times_as_fast,
+    within,
+)
 from bench.run import Run
 from bench.session import Session, query
 from bench.worker import Worker, WorkerError
@@ -107,6 +117,8 @@ def test_registered_bounds_are_those_of_the_files(sqlite_lake):
         (TIME, 151, 100, within(1.5, or_more_by=20), False),
         (TIME, 21, 1, within(1.5, or_more_by=20), True),
         (TIME, 22, 1, within(1.5, or_more_by=20), False),
+        (RATE, 40, 100, at_least(0.4), True),
+        (RATE, 39, 100, at_least(0.4), False),
     ],
 )
 def test_targets(unit, ours, theirs, target, met):
