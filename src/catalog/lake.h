@@ -13,6 +13,7 @@
 #include "catalog/open.h"
 #include "catalog/own/home.h"
 #include "catalog/own/ledger.h"
+#include "catalog/own/stream_ranges.h"
 #include "catalog/own/tables.h"
 #include "catalog/read/definitions_cache.h"
 #include "catalog/read/snapshots.h"
@@ -67,6 +68,7 @@ class Lake {
   Home& home() { return home_; }
   OptionalTable& ledger() { return ledger_; }
   OptionalTable& lineage() { return lineage_; }
+  StreamRanges& stream_ranges() { return stream_ranges_; }
   AppendQueue& appends() { return appends_; }
   HeadMemory& head_memory() { return head_memory_; }
   LoserWatch& loser_watch() { return loser_watch_; }
@@ -85,6 +87,7 @@ class Lake {
   OptionalTable ledger_{pool_, OwnTable::kFiles,
                         [this](const Patience& patience) { home_.Record(patience); }};
   OptionalTable lineage_{pool_, OwnTable::kLineage};
+  StreamRanges stream_ranges_;
   SharedRead<Present> present_;
   AppendQueue appends_;
   HeadMemory head_memory_;

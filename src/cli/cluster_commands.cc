@@ -16,16 +16,19 @@ bool ShowCluster(FunctionCommands& commands) {
     Print("\n");
     commands.PrintOutcome(
         "address, watermark, drained_through, lag_seconds, undrained_bytes, "
-        "batches_short_of_copies AS short_of_copies, copy_bytes AS copies_bytes");
+        "batches_short_of_copies AS short_of_copies, copy_bytes AS copies_bytes",
+        "state IN ('running', 'missing', 'fenced')");
   }
-  return !commands.HasOutcome("problem IS NOT NULL OR state = 'fenced'");
+  return commands.HasOutcome("state = 'running'") &&
+         !commands.HasOutcome("problem IS NOT NULL OR state = 'fenced'");
 }
 
 }  // namespace
 
 void AddClusterCommands(FunctionCommands& commands) {
   commands.BeginGroup("Servers");
-  CLI::App& cluster = commands.AddFamily("cluster", "Show the servers that work as one, or mend");
+  CLI::App& cluster =
+      commands.AddFamily("cluster", "Show the nodes of a cluster, or declare a loss");
   commands.AddUnder(cluster, "status",
                     "Show each node's state, lag, watermarks and undrained bytes",
                     [&] { return ShowCluster(commands); });

@@ -152,8 +152,8 @@ bool FunctionCommands::HasOutcome(const std::string& condition) {
   return connection_->Query("FROM temp.outcome WHERE " + condition).Next();
 }
 
-Result FunctionCommands::ReadableOutcome(const std::string& columns) {
-  const std::string rows = std::format("SELECT {} FROM temp.outcome", columns);
+Result FunctionCommands::ReadableOutcome(const std::string& columns, const std::string& condition) {
+  const std::string rows = std::format("SELECT {} FROM temp.outcome WHERE {}", columns, condition);
   std::string values;
   for (const Result shape = connection_->Query(rows + " LIMIT 0");
        const ResultColumn& column : shape.columns()) {
@@ -172,9 +172,9 @@ Result FunctionCommands::ReadableOutcome(const std::string& columns) {
   return connection_->Query(std::format("SELECT {} FROM ({})", values, rows));
 }
 
-void FunctionCommands::PrintOutcome(const std::string& columns) {
+void FunctionCommands::PrintOutcome(const std::string& columns, const std::string& condition) {
   if (format_ == OutputFormat::kTable) {
-    auto rows = ReadableOutcome(columns);
+    auto rows = ReadableOutcome(columns, condition);
     PrintTable(rows, "");
   } else {
     auto rows = connection_->Query("FROM temp.outcome");

@@ -82,14 +82,16 @@ class FunctionCommands {
   void Execute(const std::string& function);
   bool HasOutcome(const std::string& condition = "true");
   // For people, sizes get units, lists lose their brackets, and NULL is left blank.
-  void PrintOutcome(const std::string& columns = "*");
+  // A table shows those columns, of the rows that meet the condition. Sizes lose the `_bytes` of
+  // their names.
+  void PrintOutcome(const std::string& columns = "*", const std::string& condition = "true");
   void PrintOutcomeAsList(const std::string& columns = "*");
   // Prints rows of the user's own as they come, and as they are.
   void Stream(const std::string& function);
   bool Follow(const Plan& plan);
 
  private:
-  Result ReadableOutcome(const std::string& columns);
+  Result ReadableOutcome(const std::string& columns, const std::string& condition = "true");
 
   CLI::App& app_;
   std::string& location_;

@@ -75,6 +75,7 @@ void ApplyJoin(std::vector<StreamNode>& nodes, StreamNode joiner) {
   if (joiner.is_member()) {
     joiner.member.reserved = ReservedUntil(nodes);
     KeepProgress(known->member, joiner.member);
+    if (known->is_member() && known->may_hold_rows) joiner.member.fence = LastFence(nodes) + 1;
   } else {
     joiner.member = known->member;
     joiner.member.closed_through = joiner.member.incarnation;
@@ -95,6 +96,14 @@ void ApplyReport(std::vector<StreamNode>& nodes, const NodeReport& report) {
   }
   KeepProgress(before, known->member);
   known->member.beats = before.beats + 1;
+  // Its log may have lost batches of its earlier runs, and closing those would drop their copies.
+  const auto may_have_copies = [&](const StreamNode& peer) {
+    return &peer != known && peer.is_member() && peer.may_hold_rows &&
+           peer.member.cleared < before.fence;
+  };
+  if (before.closed_through < known->origin.incarnation - 1 &&
+      std::ranges::any_of(nodes, may_have_copies))
+    known->member.closed_through = before.closed_through;
   for (const Lapse& lapse : report.lapses) {
     StreamNode* peer = FindRun(nodes, lapse.origin);
     if (peer != nullptr && peer->is_live() && peer->member.beats == lapse.beats)
@@ -119,16 +128,6 @@ void ApplyLoss(std::vector<StreamNode>& nodes, const Origin& given_up) {
 StreamLoss LossAt(const StreamNode& node, Instant now, std::string reason) {
   return {node.origin.node, node.watermark, std::max({now, node.watermark, node.member.reserved}),
           std::move(reason)};
-}
-
-SnapshotId PlaceRepeats(Drain& drain, const StreamRecords& records) {
-  const SnapshotId snapshot = records.LastDrain();
-  int64_t entry = 0;
-  for (const DrainedRange& range : records.ranges) {
-    if (range.snapshot == snapshot) entry = std::max(entry, range.entry);
-  }
-  for (DrainedRange& range : drain.ranges) range.entry = ++entry;
-  return snapshot;
 }
 
 int64_t LastFence(std::span<const StreamNode> nodes) {

@@ -25,7 +25,8 @@ struct NodeReport {
   Instant oldest_key;
 };
 
-// Throws kConflict if the lake knows a later run of the node.
+// If a member's run before did not leave, its peers get a fence to clear. Throws kConflict if the
+// lake knows a later run of the node.
 void ApplyJoin(std::vector<StreamNode>& nodes, StreamNode joiner);
 // Fences those that have lapsed, and retires the fenced once their rows are in the lake. Throws
 // kConflict unless the lake still counts on the reporting run.
@@ -34,10 +35,6 @@ void ApplyReport(std::vector<StreamNode>& nodes, const NodeReport& report);
 void ApplyLoss(std::vector<StreamNode>& nodes, const Origin& given_up);
 // What is to be recorded with that.
 StreamLoss LossAt(const StreamNode& node, Instant now, std::string reason);
-
-// For an admitted drain whose batches are all repeats, and that so makes no snapshot. It joins the
-// last drain's, which has their rows.
-SnapshotId PlaceRepeats(Drain& drain, const StreamRecords& records);
 
 // The number of the latest fence.
 int64_t LastFence(std::span<const StreamNode> nodes);

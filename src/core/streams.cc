@@ -105,6 +105,16 @@ Drain AdmitDrain(Drain drain, const StreamRecords& recorded,
   return drain;
 }
 
+SnapshotId PlaceRepeats(Drain& drain, const StreamRecords& records) {
+  const SnapshotId snapshot = records.LastDrain();
+  int64_t entry = 0;
+  for (const DrainedRange& range : records.ranges) {
+    if (range.snapshot == snapshot) entry = std::max(entry, range.entry);
+  }
+  for (DrainedRange& range : drain.ranges) range.entry = ++entry;
+  return snapshot;
+}
+
 std::vector<DrainedRange> ObsoleteRanges(std::span<const DrainedRange> ranges,
                                          const Origin& oldest_held, SnapshotId horizon) {
   return Superseded(

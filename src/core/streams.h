@@ -79,6 +79,7 @@ struct Membership {
   std::string key_pin;     // As in StreamPass.
   bool does_upkeep = false;
   int64_t copies = 1;  // Each undrained batch that it has acknowledged is on so many nodes.
+  std::chrono::microseconds lease{};
   int64_t beats = 0;
   int64_t fence = 0;    // Fences are numbered through the cluster. That of its last.
   int64_t cleared = 0;  // It has drained what it must for the fences up to this one.
@@ -144,6 +145,10 @@ Instant DrainedWatermark(const StreamNode& node, std::span<const DrainedRange> r
 // sequence or by one of `later_keys`. Otherwise it gives the drain with its partitions' totals.
 Drain AdmitDrain(Drain drain, const StreamRecords& recorded,
                  std::span<const PackedKeys> later_keys);
+
+// For an admitted drain whose batches are all repeats, and that so makes no snapshot. It joins the
+// last drain's, which has their rows.
+SnapshotId PlaceRepeats(Drain& drain, const StreamRecords& records);
 
 // The node's ranges that say nothing more to a reader of `horizon` or a later snapshot, given that
 // it holds no batch of an incarnation before `oldest_held`.

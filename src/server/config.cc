@@ -10,6 +10,7 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "server/units.h"
+#include "stream/member.h"
 
 namespace lochan::server {
 namespace {
@@ -27,7 +28,7 @@ Setter SetterOf(T& field, Parse parse) {
 std::string AsIs(std::string_view text) { return std::string(text); }
 
 // `least` and `most` are spelled as a user would.
-auto SizeBetween(const char* least, const char* most) {
+auto SizeBetween(const char* least, const std::string& most) {
   return [=](std::string_view text) {
     const int64_t bytes = ParseSize(text);
     if (bytes >= ParseSize(least) && bytes <= ParseSize(most)) return bytes;
@@ -43,11 +44,13 @@ int64_t ParseCopies(std::string_view text) {
 
 Duration ParseLease(std::string_view text) {
   const Duration lease = ParseDuration(text);
-  if (lease >= std::chrono::seconds(1) && lease <= std::chrono::minutes(10)) return lease;
+  if (lease >= std::chrono::seconds(1) && lease <= stream::MemberOptions::kLongestLease)
+    return lease;
   throw Error(ErrorKind::kInvalid, "from 1s to 10m");
 }
 
 Setters SettersOf(Config& config) {
+  const auto most_request = std::format("{}MiB", Config::kMostRequestBytes / Config::kMebibyte);
   return {
       {"data_path", SetterOf(config.data_path, AsIs)},
       {"override_data_path", SetterOf(config.override_data_path, ParseSwitch)},
@@ -70,7 +73,7 @@ Setters SettersOf(Config& config) {
       {"drain.size", SetterOf(config.drain_bytes, ParseSize)},
       {"drain.grace", SetterOf(config.grace, ParseDuration)},
       {"drain.memory", SetterOf(config.drain_memory_bytes, SizeBetween("384MiB", "1000TB"))},
-      {"limits.request_size", SetterOf(config.request_bytes, SizeBetween("1KB", "256MiB"))},
+      {"limits.request_size", SetterOf(config.request_bytes, SizeBetween("1KB", most_request))},
       {"limits.log_size", SetterOf(config.log_bytes, SizeBetween("64KB", "1000TB"))},
       {"limits.partitions", SetterOf(config.partitions, ParseCount)},
       {"query.timeout", SetterOf(config.query_timeout, ParseDuration)},
@@ -193,7 +196,8 @@ void CheckCluster(const Config& config) {
     throw Error(ErrorKind::kInvalid,
                 "Only one process can open a DuckDB file. A cluster needs another catalog");
   }
-  if (config.is_in_cluster && config.advertise.value_or(config.http).is_wildcard()) {
+  const bool has_port = !config.advertise || config.advertise->port != 0;
+  if (config.is_in_cluster && (config.advertise.value_or(config.http).is_wildcard() || !has_port)) {
     throw Error(ErrorKind::kInvalid,
                 "Peers cannot reach {}. Say where they reach the HTTP port with --advertise",
                 config.advertise.value_or(config.http).ToString());
@@ -242,6 +246,7 @@ Config LoadConfig(const std::map<std::string, std::string>& flags) {
   setters["config"] = [](std::string_view) {};
   setters["lake"] = SetterOf(config.lake, AsIs);
   setters["salvage"] = SetterOf(config.salvage, ParseSwitch);
+  setters["rejoining"] = SetterOf(config.is_rejoining, ParseSwitch);
   for (const auto& [name, value] : flags) Apply(setters, name, value, OptionOf(name));
   if (config.state.empty()) {
     throw Error(ErrorKind::kInvalid,

@@ -34,6 +34,7 @@ struct DatasetConfig {
 // docs/serve.md describes each setting.
 struct Config {
   static constexpr int64_t kMebibyte = 1 << 20;
+  static constexpr int64_t kMostRequestBytes = 256 * kMebibyte;
 
   std::string lake;  // It may hold a password.
   std::string data_path;
@@ -46,6 +47,7 @@ struct Config {
   Address grpc{"127.0.0.1", 4317};
   std::optional<Address> advertise;
   bool salvage = false;
+  bool is_rejoining = false;  // After a fence. It is no setting.
 
   bool is_in_cluster = false;
   std::optional<int64_t> copies;

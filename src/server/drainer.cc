@@ -10,13 +10,11 @@ constexpr Duration kChorePeriod = std::chrono::seconds(1);
 
 }  // namespace
 
-Drainer::Drainer(stream::Node& node, Shapes& shapes, Meters& meters, Duration window,
-                 std::function<void()> on_fenced)
+Drainer::Drainer(stream::Node& node, Shapes& shapes, Meters& meters, Duration window)
     : node_(node),
       shapes_(shapes),
       meters_(meters),
       window_(window),
-      on_fenced_(std::move(on_fenced)),
       tidier_(kChorePeriod / 4, [this](const std::stop_token&) { Tidy(); }),
       thread_(kStepPause, [this](const std::stop_token& stop) { Step(stop); }) {}
 
@@ -30,7 +28,7 @@ void Drainer::Tidy() {
 
 void Drainer::Step(const std::stop_token& stop) {
   YieldToRequests();
-  if (node_.is_fenced()) return on_fenced_();
+  if (node_.is_fenced()) return;
   const auto attempt = [&](const char* task, const std::string& dataset, Duration period,
                            const std::function<void()>& work) {
     if (!stop.stop_requested()) Attempt(schedules_[{task, dataset}], task, dataset, period, work);

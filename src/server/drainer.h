@@ -14,9 +14,7 @@ namespace lochan::server {
 // again, ever less often, and holds up no other.
 class Drainer {
  public:
-  // `on_fenced` is called if the node can no longer serve.
-  Drainer(stream::Node& node, Shapes& shapes, Meters& meters, Duration window,
-          std::function<void()> on_fenced);
+  Drainer(stream::Node& node, Shapes& shapes, Meters& meters, Duration window);
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -37,7 +35,6 @@ class Drainer {
   Shapes& shapes_;
   Meters& meters_;
   Duration window_;
-  std::function<void()> on_fenced_;
   std::map<std::pair<std::string, std::string>, Schedule> schedules_;
   Schedule tidying_;
   Periodic tidier_;  // Apart, since it holds up requests, and needs no catalog.

@@ -16,6 +16,8 @@ namespace {
 
 constexpr size_t kIdleThreads = 8;
 constexpr size_t kMostConnections = 512;
+// Each further one ends after a request, so that clients can shut out neither readers nor peers.
+constexpr size_t kMostKeptConnections = 448;
 
 class LibraryRequest final : public HttpRequest {
  public:
@@ -100,6 +102,10 @@ template <typename Base>
 class WaryServer final : public Base {
  public:
   using Base::Base;
+  // The library closes its port only if it has served.
+  ~WaryServer() override {
+    if (this->svr_sock_ != INVALID_SOCKET) httplib::detail::close_socket(this->svr_sock_);
+  }
 
  private:
   bool process_and_close_socket(int socket) override {
@@ -107,13 +113,17 @@ class WaryServer final : public Base {
     std::string peer;
     int peer_port = 0;
     detail::get_remote_ip_and_port(socket, peer, peer_port);
+    const bool is_kept = ++connections_ <= kMostKeptConnections;
     const auto answer = [&](httplib::Stream& stream, bool is_last, bool& is_closed) {
       bool was_understood = false;
-      return this->process_request(stream, peer, peer_port, "", 0, is_last, is_closed,
-                                   [&](httplib::Request&) { was_understood = true; }) &&
-             was_understood;
+      const bool is_answered =
+          this->process_request(stream, peer, peer_port, "", 0, is_last || !is_kept, is_closed,
+                                [&](httplib::Request&) { was_understood = true; });
+      is_closed |= !is_kept;
+      return is_answered && was_understood;
     };
     const bool is_well = Converse(socket, answer);
+    --connections_;
     detail::shutdown_socket(socket);
     detail::close_socket(socket);
     return is_well;
@@ -141,6 +151,8 @@ class WaryServer final : public Base {
       return is_well;
     }
   }
+
+  std::atomic<size_t> connections_ = 0;
 };
 
 std::unique_ptr<httplib::Server> MakeLibraryServer(const std::optional<TlsIdentity>& tls) {
@@ -181,7 +193,7 @@ void HttpPort::Serve(const Services& services) {
   constexpr time_t kSilenceSeconds = 30;
   httplib::Server& server = *impl_->server;
   server.new_task_queue = [] { return new httplib::ThreadPool(kIdleThreads, kMostConnections); };
-  server.set_payload_max_length(services.cluster != nullptr ? MostForwardBytes(services.config)
+  server.set_payload_max_length(services.cluster != nullptr ? kMostForwardBytes
                                                             : services.config.request_bytes);
   server.set_keep_alive_max_count(SIZE_MAX);
   server.set_write_timeout(kSilenceSeconds);

@@ -83,6 +83,7 @@ std::string Meters::Text(stream::Node& node, Instant now) {
     Declare(present, BuildGauge(), name, help).Add(labels).Set(static_cast<double>(value));
   };
   show("ready", "Whether batches are taken", node.Refusal().empty());
+  show("incarnation", "The number of the node's run", node.origin().incarnation);
   show("log_bytes", "The size of the log", store.log_bytes);
   show("pins", "Transactions that are reading hot rows", store.pins);
   Declare(present, BuildCounter(), "log_syncs_total", "Groups of batches written")
@@ -95,12 +96,13 @@ std::string Meters::Text(stream::Node& node, Instant now) {
          std::chrono::duration<double>(now - backlog.waiting_since).count(), labels);
   }
   for (const auto& [dataset, backlog] : store.copy_backlogs)
-    show("copied_rows", "Such rows of its peers'", backlog.rows, {{"dataset", dataset}});
+    show("copied_rows", "Undrained rows that it holds for its peers", backlog.rows,
+         {{"dataset", dataset}});
   if (const stream::Member* member = node.member()) {
     const stream::Replicator::Status status = member->replicator().status();
     show("peers", "The cluster's other live members", status.peers);
-    show("reachable_peers", "Those of them that take copies", status.well_peers);
-    show("missing_copies", "The copies that its hot batches lack on those", status.missing_copies);
+    show("reachable_peers", "The peers that take its copies", status.well_peers);
+    show("missing_copies", "The copies that its hot batches lack", status.missing_copies);
   }
   const prometheus::TextSerializer serializer;
   return serializer.Serialize(families_->all.Collect()) + serializer.Serialize(present.Collect());

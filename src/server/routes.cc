@@ -82,11 +82,14 @@ HttpResponse AcceptJsonLines(const Services& services, HttpRequest& request,
 
 HttpResponse AnswerHot(const Services& services, HttpRequest& request, const Visitor& /*nobody*/) {
   services.gate.RequirePass(TokenOf(request.Header("Authorization").value_or("")));
-  RequestBody body = services.intake.NewBody();
+  // Not of the intake's budget, or a flood of rows would fail every read.
+  constexpr int64_t kMostBytes = int64_t{64} << 10U;
+  Budget budget(INT64_MAX);
+  RequestBody body(budget, kMostBytes);
   request.ReadBody(body);
-  return {.content_type = "application/octet-stream",
-          .body = stream::AnswerHotRequest(services.node.store(), body.bytes(),
-                                           request.AbandonmentCheck())};
+  return {
+      .content_type = "application/octet-stream",
+      .body = stream::AnswerHotRequest(services.node, body.bytes(), request.AbandonmentCheck())};
 }
 
 HttpResponse AnswerPeer(const Services& services, HttpRequest& request, const Visitor& /*nobody*/) {

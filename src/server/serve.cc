@@ -18,9 +18,6 @@
 namespace lochan::server {
 namespace {
 
-// By which the drainer tells the main thread that the node is fenced.
-constexpr int kFenceSignal = SIGUSR1;
-
 std::optional<stream::MemberOptions> MemberOptionsOf(const Config& config, const PeerKey& key,
                                                      const StreamPass& pass) {
   if (!config.is_in_cluster) return std::nullopt;
@@ -61,18 +58,27 @@ void ProvideOtlpTables(Shapes& shapes) {
   }
 }
 
-sigset_t SignalSet(std::initializer_list<int> wanted) {
+sigset_t StopSignals() {
   sigset_t signals;
   sigemptyset(&signals);
-  for (int signal : wanted) sigaddset(&signals, signal);
+  for (int signal : {SIGINT, SIGTERM}) sigaddset(&signals, signal);
   return signals;
 }
 
-int AwaitSignal(std::initializer_list<int> wanted) {
-  const sigset_t signals = SignalSet(wanted);
-  int signal = 0;
-  sigwait(&signals, &signal);
-  return signal;
+// Zero if none came in that time.
+int AwaitStopSignal(std::chrono::milliseconds longest) {
+  const sigset_t signals = StopSignals();
+  const auto seconds = std::chrono::floor<std::chrono::seconds>(longest);
+  const timespec wait{seconds.count(), std::chrono::nanoseconds(longest - seconds).count()};
+  return std::max(sigtimedwait(&signals, nullptr, &wait), 0);
+}
+
+void ExitAtNextStopSignal() {
+  std::thread([] {
+    int signal = 0;
+    while (signal == 0) signal = AwaitStopSignal(std::chrono::hours(1));
+    _exit(128 + signal);
+  }).detach();
 }
 
 std::string UrlForReaders(const Config& config, Address bound) {
@@ -112,7 +118,7 @@ class Server {
         member_options_(MemberOptionsOf(config, peer_key_, pass_)),
         node_(*disk_, lake_, environment_, NodeOptionsOf(config, member_options_),
               UrlForReaders(config, http_.address())),
-        local_source_(node_.origin().node, node_.store()),
+        local_source_(node_.origin().node, node_),
         shapes_(lake_),
         intake_(config, node_, shapes_, meters_) {}
 
@@ -124,32 +130,23 @@ class Server {
     http_.Stop();
   }
 
-  // For a member that was fenced, it gives the settings with which to join anew.
-  std::optional<Config> Run() {
+  void Run(const StartAnew& start_anew, bool& has_listened) {
     for (const std::string& damage : node_.damage())
       LogEvent(Level::kWarning, "salvaged", {{"damage", damage}});
     // The lake now counts on the node, so even a failure to start ends with leaving.
     std::exception_ptr failure;
     try {
-      if (member_options_) cluster_.emplace(config_, *member_options_, peer_key_, node_, meters_);
-      if (!config_.salvage && ServeUntilSignal() == kFenceSignal && cluster_) return OnSamePorts();
+      if (member_options_) cluster_.emplace(*member_options_, peer_key_, node_, meters_);
+      if (!config_.salvage) ServeUntilStopped(start_anew, has_listened);
     } catch (const std::exception&) {
       failure = std::current_exception();
     }
     Leave(node_, environment_);
     if (failure) std::rethrow_exception(failure);
-    return std::nullopt;
   }
 
  private:
-  Config OnSamePorts() const {
-    Config config = config_;
-    config.http = http_.address();
-    config.grpc = grpc_->address();
-    return config;
-  }
-
-  int ServeUntilSignal() {
+  void ServeUntilStopped(const StartAnew& start_anew, bool& has_listened) {
     shapes_.Refresh();
     ProvideOtlpTables(shapes_);
     const Services services{
@@ -161,9 +158,7 @@ class Server {
     }
     grpc_.emplace(services, tls_);
     http_.Serve(services);
-    const Drainer drainer(node_, shapes_, meters_, config_.window, [has_asked = false]() mutable {
-      if (!std::exchange(has_asked, true)) kill(getpid(), kFenceSignal);
-    });
+    const Drainer drainer(node_, shapes_, meters_, config_.window);
     std::optional<Upkeep> upkeep;
     if (config_.does_upkeep)
       upkeep.emplace(config_, databases_, lake_, environment_, meters_, node_.member());
@@ -172,18 +167,17 @@ class Server {
               {"grpc", grpc_->address().ToString()},
               {"node", node_.origin().node},
               {"incarnation", node_.origin().incarnation}});
-    int signal = 0;
-    while (signal == 0 || (signal == kFenceSignal && !node_.is_fenced()))
-      signal = AwaitSignal({SIGINT, SIGTERM, kFenceSignal});
-    if (signal == kFenceSignal && cluster_) {
+    has_listened = true;
+    while (AwaitStopSignal(std::chrono::milliseconds(100)) == 0) {
+      if (!node_.is_fenced()) continue;
+      if (!cluster_) break;
       LogEvent(Level::kWarning, "fenced", {{"reason", node_.Refusal()}});
-      return signal;
+      start_anew(http_.address(), grpc_->address());
     }
     LogEvent(Level::kInfo, "stopping");
     // Whoever asks twice does not want to wait, and the log has every row.
-    std::thread([] { _exit(128 + AwaitSignal({SIGINT, SIGTERM})); }).detach();
+    ExitAtNextStopSignal();
     node_.store().Close("The server is stopping");
-    return signal;
   }
 
   const Config& config_;
@@ -208,12 +202,23 @@ class Server {
 
 }  // namespace
 
-void Serve(const Config& config) {
-  const sigset_t signals = SignalSet({SIGINT, SIGTERM, kFenceSignal});
+void Serve(const Config& config, const StartAnew& start_anew) {
+  const sigset_t signals = StopSignals();
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  for (std::optional<Config> next = config; next;) {
-    const Config present = *next;
-    next = Server(present).Run();
+  std::string last_error;
+  for (bool has_listened = false; true;) {
+    try {
+      Server(config).Run(start_anew, has_listened);
+      break;
+    } catch (const std::exception& error) {
+      // What fenced it may not be over.
+      if (!config.is_rejoining || has_listened ||
+          CurrentFailure().status() != Failure::Status::kUnavailable)
+        throw;
+      if (std::exchange(last_error, error.what()) != error.what())
+        LogEvent(Level::kError, "task_failed", {{"task", "join"}, {"error", error.what()}});
+      if (AwaitStopSignal(std::chrono::seconds(1)) != 0) throw;
+    }
   }
   LogEvent(Level::kInfo, "stopped");
 }

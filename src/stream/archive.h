@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -17,6 +18,8 @@ class Archive {
   virtual StreamRecords Load() = 0;
   // Those of a cluster's drains after that snapshot, or else all.
   virtual std::vector<PackedKeys> LoadKeys(std::optional<SnapshotId> after) = 0;
+  // Asks the members, as Reading::FirstArrivalsOf() has it, and does without those that are silent.
+  virtual std::map<BatchKey, Instant> FirstArrivalsOf(const std::string& dataset) = 0;
 
   // As ApplyJoin() and ApplyReport() have it.
   virtual void Join(const StreamNode& node) = 0;

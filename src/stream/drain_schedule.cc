@@ -41,6 +41,7 @@ DrainSchedule::DrainSchedule(const Store& store, const Member* member, const Rul
 
 std::vector<std::string> DrainSchedule::DueDatasets() const {
   std::vector<std::string> datasets;
+  datasets.reserve(due_.size());
   for (const auto& [dataset, since] : due_) datasets.push_back(dataset);
   std::ranges::stable_sort(datasets, {}, [&](const auto& dataset) { return due_.at(dataset); });
   return datasets;

@@ -130,6 +130,7 @@ void Holdings::NoteDrained(std::span<const DrainedRange> ranges, Instant now) {
 
 void Holdings::NoteRecorded(const StreamRecords& records, Instant now) {
   std::vector<const DrainedRange*> ordered;
+  ordered.reserve(records.ranges.size());
   for (const DrainedRange& range : records.ranges) ordered.push_back(&range);
   std::ranges::sort(ordered, {}, &DrainedRange::snapshot);
   for (const DrainedRange* range : ordered) {

@@ -77,6 +77,7 @@ void PutManifest(std::string& out, const Manifest& manifest, bool with_listings)
   for (const Piece& piece : manifest.pieces) PutPiece(out, piece);
   if (!with_listings) return;
   PutIfAny(out, manifest.keys_known_through);
+  PutText(out, manifest.refusal);
   for (const Listing& listing : manifest.listings) PutListing(out, listing);
 }
 
@@ -127,6 +128,7 @@ Manifest RemoteSource::Pin(SnapshotId snapshot, bool is_fresh) {
     manifest.pieces.push_back(GetPiece(reader));
   if (!is_member_) return manifest;
   manifest.keys_known_through = reader.GetIfAny<SnapshotId>();
+  manifest.refusal = reader.Text();
   while (!reader.rest().empty()) manifest.listings.push_back(GetListing(reader));
   return manifest;
 }

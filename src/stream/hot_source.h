@@ -20,6 +20,7 @@ struct Manifest {
   // repeats. It has marked those that repeat a batch which was drained up to that snapshot.
   std::vector<Listing> listings;
   std::optional<SnapshotId> keys_known_through;
+  std::string refusal;  // Why a member takes no batch, if the pin is fresh.
 };
 
 // Safe to call from any thread.

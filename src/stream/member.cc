@@ -21,6 +21,7 @@ Membership Member::Introduction() const {
           .key_pin = options_.key_pin,
           .does_upkeep = options_.does_upkeep,
           .copies = earlier_copies_,
+          .lease = options_.lease,
           .logged = store_.standing().logged};
 }
 
@@ -38,7 +39,9 @@ void Member::Learn(const StreamRecords& records) {
     peers.insert(node.origin);
     zones[node.origin] = node.member.zone;
     const Watch& before = watches_[node.origin];
-    watches[node.origin] = before.beats == node.member.beats ? before : Watch{node.member.beats};
+    watches[node.origin] = {node.member.beats,
+                            before.beats == node.member.beats ? before.misses : 0,
+                            std::max(node.member.lease, options_.lease)};
   }
   watches_ = std::move(watches);
   replicator_.SetPeers(zones);
@@ -55,7 +58,8 @@ void Member::CutForFence(const StreamRecords& records) {
   if (cut.fence == cut_.fence) return;
   for (const auto& [lane, backlog] : store_.LaneBacklogs()) {
     const StreamNode* node = records.FindNode(lane.origin.node);
-    if (lane.origin.node == origin_.node || node == nullptr || !node->is_live())
+    if (lane.origin.node == origin_.node || node == nullptr || !node->is_live() ||
+        lane.origin != node->origin)
       cut.lasts[lane] = backlog.last;
   }
   const std::scoped_lock lock(mutex_);
@@ -78,13 +82,12 @@ void Member::Complete(NodeReport& report, const StreamRecords& records) {
   Membership& member = report.node.member = Introduction();
   member.cleared = cleared_;
   member.reserved = environment_.Now() + options_.lead();
-  // A batch is in its origin's log before any other, so no peer has more of those runs.
   if (!has_earlier_runs) {
     member.copies = options_.copies;
     member.closed_through = origin_.incarnation - (report.node.may_hold_rows ? 1 : 0);
   }
   for (const auto& [peer, watch] : watches_) {
-    if (watch.misses >= MemberOptions::kBeatsInLease) report.lapses.push_back({peer, watch.beats});
+    if (watch.misses >= watch.lease / options_.beat()) report.lapses.push_back({peer, watch.beats});
   }
   AddCleaning(report, records);
 }
@@ -131,15 +134,14 @@ bool Member::LeadsUpkeep() const {
 
 Member::Duty Member::DutyTo(const Lane& lane, const LaneBacklog& backlog) const {
   const std::scoped_lock lock(mutex_);
-  const bool is_own = lane.origin.node == origin_.node;
   const auto site = std::ranges::find(sites_, lane.origin.node, &Site::node);
   if (site == sites_.end() || IsInCut(lane, backlog)) return Duty::kAtOnce;
   const StreamNode& node = live_[site - sites_.begin()];
   // Only a running origin replaces copies that are lost.
-  if (node.origin != lane.origin) return is_own ? Duty::kAtOnce : Duty::kSecondReserve;
+  if (node.origin != lane.origin) return Duty::kAtOnce;
   if (OwnerOn(RingOf(lane.partition, sites_), *site, node.member.copies).node == origin_.node)
     return Duty::kOwner;
-  return is_own ? Duty::kFirstReserve : Duty::kSecondReserve;
+  return lane.origin == origin_ ? Duty::kFirstReserve : Duty::kSecondReserve;
 }
 
 }  // namespace lochan::stream

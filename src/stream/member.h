@@ -7,6 +7,7 @@ namespace lochan::stream {
 
 struct MemberOptions {
   static constexpr int kBeatsInLease = 10;
+  static constexpr std::chrono::minutes kLongestLease{10};
 
   int64_t copies = 2;
   std::chrono::microseconds lease = std::chrono::seconds(10);
@@ -59,6 +60,7 @@ class Member {
   struct Watch {
     int64_t beats = 0;
     int misses = 0;  // Our own heartbeats since, which no clock and no outage of the catalog skews.
+    std::chrono::microseconds lease{};  // The longer of its own and ours.
   };
   // The batches to drain before it has cleared a fence, by the last of each lane.
   struct Cut {

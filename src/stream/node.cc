@@ -39,6 +39,20 @@ SnapshotId LastDrainOf(const std::string& node, const StreamRecords& recorded) {
   return last;
 }
 
+// Readers take a batch's first try. Were a later one drained as it is, its rows would move in time,
+// and past later changes of their keys.
+void Backdate(std::vector<std::string>& records, const std::map<BatchKey, Instant>& firsts) {
+  for (std::string& bytes : records) {
+    BatchRecord record = DecodeBatchRecord(bytes);
+    const auto first = record.key ? firsts.find(*record.key) : firsts.end();
+    if (first == firsts.end() || first->second >= record.time ||
+        first->second < record.time - kKeyLife)
+      continue;
+    record.time = first->second;
+    bytes = EncodeRecord(record);
+  }
+}
+
 DrainSchedule ScheduleOf(const Store& store, const std::optional<Member>& member,
                          const NodeOptions& options, Instant now) {
   const auto stagger = options.cluster.value_or(MemberOptions()).lease;
@@ -66,8 +80,8 @@ Node::Node(Disk& disk, Archive& archive, Environment& environment, const NodeOpt
   const std::scoped_lock lock(reporting_);
   const StreamRecords recorded = LoadAndLearn();
   store_.RaiseHorizon(LastDrainOf(origin_.node, recorded));
-  opens_at_ = EarliestArrival(recorded, origin_.node);
-  store_.Postpone(opens_at_);
+  store_.Postpone(EarliestArrival(recorded, origin_.node));
+  opens_at_ = ReservedUntil(recorded.nodes);
 }
 
 void Node::Join(const StreamRecords& recorded) {
@@ -103,7 +117,7 @@ StreamRecords Node::LoadAndLearn() {
         "state folder, or its rows were declared lost";
     is_fenced_ = true;
     Close(kFenced);
-    throw Error(ErrorKind::kInvalid, "{}. Start it again", kFenced);
+    throw Error(ErrorKind::kInvalid, "{}{}", kFenced, member_ ? "" : ". Start it again");
   }
   if (member_) {
     const SnapshotId keys_known = store_.standing().keys_known_through;
@@ -123,11 +137,14 @@ void Node::Reconcile() {
 }
 
 std::string Node::RefusalOfCluster() const {
-  if (!member_) return "";
-  // Or its first rows would seem to arrive in the future.
+  // Or its first rows would seem to arrive in the future. Only a wrong clock explains a longer
+  // wait.
   const auto wait = opens_at_ - environment_.Now();
-  if (wait > wait.zero() && wait <= options_.cluster->lead()) return "The node is still joining";
-  return member_->replicator().Refusal();
+  if (wait > wait.zero() && wait <= MemberOptions{.lease = MemberOptions::kLongestLease}.lead()) {
+    return std::format("The node is still joining, for {} s",
+                       std::chrono::ceil<std::chrono::seconds>(wait).count());
+  }
+  return member_ ? member_->replicator().Refusal() : "";
 }
 
 std::string Node::Refusal() const {
@@ -172,6 +189,13 @@ std::string Node::AnswerForward(const Origin& sender, std::string_view forward) 
   }
 }
 
+Manifest Node::Pin(SnapshotId snapshot, bool is_fresh) {
+  std::string refusal = is_fresh && member_ ? Refusal() : "";
+  Manifest manifest = store_.Pin(snapshot, is_fresh);
+  manifest.refusal = std::move(refusal);
+  return manifest;
+}
+
 std::vector<std::string> Node::DueDatasets() const {
   return ScheduleOf(store_, member_, options_, environment_.Now()).DueDatasets();
 }
@@ -197,6 +221,7 @@ int64_t Node::DrainOnce(const std::string& dataset, Scope scope) {
   };
   auto [drain, records] = store_.PrepareDrain(dataset, takes, options_.drain_weight);
   if (drain.ranges.empty()) return 0;
+  if (member_ && !drain.keys.text.empty()) Backdate(records, archive_.FirstArrivalsOf(dataset));
   may_be_behind_ = true;
   const SnapshotId snapshot = archive_.Commit(drain, records);
   may_be_behind_ = false;

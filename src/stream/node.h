@@ -18,7 +18,7 @@ struct NodeOptions {
 // A store's dealings with its lake and its peers. It starts no thread: whoever runs it calls
 // Drain(), Report() and the store's Tidy() over and over, each from one thread, and carries the
 // shipments of the member's replicator. The rest is safe from any thread.
-class Node {
+class Node final : public HotSource {
  public:
   // Recovers the log, and joins the lake as a new incarnation that others find at `address`.
   Node(Disk& disk, Archive& archive, Environment& environment, const NodeOptions& options,
@@ -28,6 +28,7 @@ class Node {
   // Null outside a cluster.
   Member* member() { return member_ ? &*member_ : nullptr; }
   const Origin& origin() const { return origin_; }
+  const std::string& address() const { return address_; }
   // What a salvage passed over. It is on record in the lake as a loss, if it may have been one.
   const std::vector<std::string>& damage() const { return damage_; }
   // Its lease ran out, another run has taken its place, or its rows were declared lost. It takes no
@@ -43,6 +44,12 @@ class Node {
   std::string Refusal() const;
   // Gives the reply, which may be a refusal.
   std::string AnswerForward(const Origin& sender, std::string_view forward);
+
+  Manifest Pin(SnapshotId snapshot, bool is_fresh) override;
+  std::vector<std::string> Read(uint64_t pin, const Piece& piece) override {
+    return store_.Read(pin, piece);
+  }
+  void Release(uint64_t pin) override { store_.Release(pin); }
 
   // The longest waiting first.
   std::vector<std::string> DueDatasets() const;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/error.h"
 #include "stream/records.h"
 
 namespace lochan::stream {
@@ -37,10 +38,11 @@ std::vector<const Site*> ReplicasOn(std::span<const Site* const> ring, const Sit
 
 const Site& OwnerOn(std::span<const Site* const> ring, const Site& origin, int64_t copies) {
   const std::vector<const Site*> replicas = ReplicasOn(ring, origin, copies - 1);
-  for (const Site* site : ring) {
-    if (site->node == origin.node || std::ranges::count(replicas, site) > 0) return *site;
-  }
-  return origin;
+  const auto owner = std::ranges::find_if(ring, [&](const Site* site) {
+    return site->node == origin.node || std::ranges::count(replicas, site) > 0;
+  });
+  Check(owner != ring.end());
+  return **owner;
 }
 
 }  // namespace lochan::stream

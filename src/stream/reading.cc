@@ -51,7 +51,7 @@ void Reading::Hear(const StreamNode& node, HotSource& source, Manifest manifest)
   }
   for (HeldPiece& piece : taken) pieces_[piece.lane.partition.dataset].push_back(std::move(piece));
   answers_.push_back({node.origin.node, holder, manifest.watermark, std::move(manifest.listings),
-                      manifest.keys_known_through});
+                      manifest.keys_known_through, std::move(manifest.refusal)});
 }
 
 void Reading::Miss(const StreamNode& node, const Error& failure) {
@@ -66,6 +66,11 @@ const Reading::Answer* Reading::AnswerOf(const std::string& node) const {
 const Error* Reading::FailureOf(const StreamNode& node) const {
   const auto found = failures_.find(node.origin.node);
   return found == failures_.end() ? nullptr : &found->second;
+}
+
+std::string Reading::RefusalOf(const StreamNode& node) const {
+  const Answer* answer = AnswerOf(node.origin.node);
+  return answer != nullptr ? answer->refusal : "";
 }
 
 bool Reading::IsSilent(const StreamNode& node) const {
@@ -99,6 +104,22 @@ bool Reading::HasHeardEnough() const {
   return std::ranges::none_of(records_.nodes, [&](const StreamNode& node) {
     return IsOutnumbered(node, [&](const StreamNode& one) { return IsSilent(one); });
   });
+}
+
+std::map<BatchKey, Instant> Reading::FirstArrivalsOf(const std::string& dataset) const {
+  std::map<BatchKey, Instant> firsts;
+  for (const Answer& answer : answers_) {
+    if (!records_.FindNode(answer.node)->is_live()) continue;
+    for (const auto& [lane, batches] : answer.listings) {
+      if (lane.partition.dataset != dataset || records_.IsClosed(lane.origin)) continue;
+      for (const BatchSummary& batch : batches) {
+        if (!batch.key) continue;
+        Instant& first = firsts.try_emplace(*batch.key, batch.arrival).first->second;
+        first = std::min(first, batch.arrival);
+      }
+    }
+  }
+  return firsts;
 }
 
 void Reading::Gather(const std::function<std::vector<PackedKeys>(SnapshotId)>& load_keys) {

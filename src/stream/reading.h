@@ -39,6 +39,9 @@ class Reading {
   void Miss(const StreamNode& node, const Error& failure);
   // Whether those heard so far have every acknowledged batch between them.
   bool HasHeardEnough() const;
+  // In place of Gather(): when the dataset's keyed batches first arrived. It counts the tries that
+  // a live member holds, since no watermark passes those before one try is in the lake.
+  std::map<BatchKey, Instant> FirstArrivalsOf(const std::string& dataset) const;
   // Once each is heard or missed. `load_keys` gives those of the drains after a snapshot.
   void Gather(const std::function<std::vector<PackedKeys>(SnapshotId)>& load_keys);
 
@@ -64,6 +67,8 @@ class Reading {
   const StreamRecords& records() const { return records_; }
   // Why the node gave no answer, if it was asked and gave none.
   const Error* FailureOf(const StreamNode& node) const;
+  // As in Manifest. Empty too if it gave no answer.
+  std::string RefusalOf(const StreamNode& node) const;
   // Whether it gave none, and too few of its peers did to stand in for it.
   bool IsLacking(const StreamNode& node) const;
   // Of the rows that arrive at a node that answered.
@@ -87,6 +92,7 @@ class Reading {
     Instant watermark;
     std::vector<Listing> listings;
     std::optional<SnapshotId> keys_known_through;
+    std::string refusal;
   };
 
   const Answer* AnswerOf(const std::string& node) const;

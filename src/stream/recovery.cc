@@ -53,7 +53,7 @@ class Recoverer {
     if (recovery_.salvage) return recovery_.salvage(damage);
     throw Error(ErrorKind::kCorrupt,
                 "{}, so acknowledged rows may be lost. Keep a copy of the folder, and run once "
-                "with --salvage to drain what is left",
+                "with --salvage to drain what is left; or in a cluster, start on an empty folder",
                 damage);
   }
 

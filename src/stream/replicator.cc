@@ -201,6 +201,7 @@ std::string Replicator::Refusal() const {
   std::vector<std::string> sentences = {std::format(
       "A batch needs {} copies, and only {} of the cluster's {} live nodes can take one", copies_,
       well, 1 + peers_.size())};
+  if (1 + std::ssize(peers_) < copies_) sentences.emplace_back("Start another, or lower --rf");
   for (const auto& [origin, peer] : peers_) {
     if (!peer->trouble.empty())
       sentences.push_back(std::format("Node {}: {}", origin.node, peer->trouble));

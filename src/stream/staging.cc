@@ -57,6 +57,7 @@ std::vector<int64_t> Staging::Add(const Forward& forward) {
     throw Overloaded("It does not count this run among the cluster's live members");
   if (!basis_.has_room) throw Overloaded("Its log or its disk is full");
   std::vector<std::vector<BatchRecord>> parcels;
+  parcels.reserve(forward.parcels.size());
   for (const Parcel& parcel : forward.parcels) parcels.push_back(CopiesIn(parcel, forward.origin));
   std::vector<int64_t> reached;
   for (size_t i = 0; const Parcel& parcel : forward.parcels) {

@@ -1,13 +1,16 @@
 """Nodes die, stall and come back, and the catalog goes away."""
 
 import shutil
+import socket
+import subprocess
 
 import pytest
 
 from tests.support.relay import Relay
 from tests.support.streams import Sender, on_shared_catalogs
 from tools.dev.cluster import Cluster, paused
-from tools.dev.server import ServerError, wait_until
+from tools.dev.server import Server, ServerError, wait_until
+from tools.dev.workspace import PROGRAM
 
 DRAINED = "SET lochan_stream_reads = 'drained'; SELECT count(*) FROM t"
 
@@ -62,6 +65,24 @@ def test_a_node_that_wakes_past_its_lease_joins_anew(cluster):
     assert a.stop() == 0
 
 
+def test_a_fenced_node_waits_for_the_catalog_to_join_anew(postgres_database, tmp_path):
+    lake = [f"postgres:{postgres_database}", "--data-path", tmp_path / "data"]
+    with Relay(postgres_database) as relay, Cluster(lake, tmp_path) as cluster:
+        cluster.start("bc")
+        cluster.lake_arguments = [f"postgres:{relay.database}", *lake[1:]]
+        (a,), sender = cluster.start("a"), Sender()
+        sender.send(a)
+        with paused(a):
+            cluster.await_state(a, "taken over")
+            relay.refusing = True  # Its open connections still tell it of the fence.
+        a.await_event("task_failed", task="join")
+        relay.refusing = False
+        a.await_event("listening", incarnation=2)
+        assert a.metric("incarnation") == 2
+        sender.judge(a)
+        assert a.stop() == 0
+
+
 def kill_two_of_three(cluster, sender):
     """Gives the two, which hold both copies of some rows, and the third."""
     a, *others = cluster.start("abc")
@@ -107,6 +128,47 @@ def test_a_loss_is_declared_for_each_node_and_undone_if_a_disk_turns_up(cluster)
     assert third.sql("FROM absent('t', '2000-01-01', now())") == [(None,)]
     cluster.start("a")
     sender.judge(third)
+
+
+def test_a_loss_is_declared_for_nodes_that_keep_unequal_numbers_of_copies(cluster):
+    a, c, _ = cluster.start("acd")
+    (b,) = cluster.start("b", "--rf", "3")
+    a.send("t", {"n": 0})
+    a.kill()
+    b.kill()
+    assert [cluster.command("declare-loss", dead.node).stderr for dead in (a, b)] == ["", ""]
+    assert c.request("/v1/sql", "FROM t").status == 200
+
+
+def test_no_loss_is_declared_for_a_node_that_beats(cluster):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        a = cluster.launch("a", "--rf", "1", "--advertise", f"127.0.0.1:{unused.getsockname()[1]}")
+        assert "sends heartbeats" in cluster.command("declare-loss", a.node).stderr
+
+
+def test_a_node_that_died_as_the_last_left_is_taken_over_by_the_next(cluster):
+    (a, b), sender = cluster.start("ab", cluster_lease="6s"), Sender()
+    sender.send(a)
+    a.kill()
+    assert b.stop() == 0
+    assert "Any node that runs with --cluster" in cluster.command("declare-loss", a.node).stderr
+    c = cluster.launch("c")
+    cluster.await_state(a, "taken over")
+    sender.judge(c)
+
+
+def test_a_folder_that_was_drained_into_a_backup_costs_no_row(cluster, tmp_path):
+    (a, b, c), sender = cluster.start("abc"), Sender()
+    sender.send(a)
+    subprocess.run([PROGRAM, "backup", cluster.lake_arguments[0], tmp_path / "backup"], check=True)
+    for server in (a, b, c):
+        server.kill()
+    with Server([tmp_path / "backup", "--cluster"], tmp_path / "a") as mistaken:
+        assert mistaken.stop() == 0
+    a, _, _ = cluster.start("abc")
+    cluster.await_drain()
+    sender.judge(a)
 
 
 def test_a_crash_of_all_loses_nothing(cluster):

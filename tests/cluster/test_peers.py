@@ -1,5 +1,6 @@
 """Only a live member may forward, and only a member's receipt counts."""
 
+import contextlib
 import http.server
 import json
 import socket
@@ -73,10 +74,12 @@ def test_something_else_at_a_peers_address_gets_no_rows(cluster):
 def test_peers_speak_tls_to_the_key_that_the_catalog_names(lake, tmp_path, has_the_pinned_key):
     with Cluster([lake.catalog, "--data-path", lake.data_path], tmp_path) as cluster:
         a = cluster.launch("a", **team.certificate(tmp_path, "a"))
-        elsewhere = [] if has_the_pinned_key else ["--advertise", a.http]
+        elsewhere = []
+        if not has_the_pinned_key:
+            elsewhere = ["--advertise", cluster.launch("c", **team.certificate(tmp_path, "c")).http]
         b = cluster.launch("b", *elsewhere, **team.certificate(tmp_path, "b"))
         if not has_the_pinned_key:
-            assert "pinned public key" in a.await_event("peer_lost")["error"]
+            assert "pinned public key" in a.await_event("peer_lost", node=b.node)["error"]
             return
         cluster.await_health()
         a.send("t", {"n": 0})
@@ -96,6 +99,18 @@ def test_a_node_that_nobody_can_reach_still_has_its_rows_drained(cluster):
         assert a.sql("SELECT count(*) FROM t") == [(30,)]
         cluster.await_drain()
         assert a.sql("SELECT count(DISTINCT n), count(rowid) FROM t") == [(30, 30)]
+
+
+def test_clients_that_keep_their_connections_shut_out_no_peer(cluster):
+    a = cluster.launch("a")
+    with contextlib.ExitStack() as stack:
+        clients = [stack.enter_context(contextlib.closing(a.connect())) for _ in range(600)]
+        for client in clients:
+            client.request("GET", "/healthz")
+            assert client.getresponse().read() == b"ok\n"
+        assert 400 < sum(client.sock is not None for client in clients) < 500
+        (b,) = cluster.start("b")
+        b.send("t", {"n": 0})
 
 
 def test_a_reader_that_knows_of_no_copies_is_turned_away(cluster):

@@ -27,6 +27,7 @@ def test_any_node_takes_any_write_and_answers_any_query(cluster, lake):
             assert connection.execute(TOTALS).fetchall() == [(120, 120)]
         assert connection.execute("FROM lochan_verify('lake', deep => true)").fetchall() == []
     assert {row["state"] for row in cluster.status().values()} == {"stopped"}
+    assert cluster.command("status").returncode == 1
     assert not any(server.events("task_failed") for server in servers)
 
 
@@ -45,6 +46,9 @@ def test_a_node_alone_takes_nothing(cluster):
     refusal = alone.request("/v1/streams/t", '{"n": 0}')
     assert (refusal.status, refusal.json()["code"]) == (503, "overloaded")
     assert refusal.headers["Retry-After"]
+    shown = cluster.command("status")
+    assert shown.returncode == 1
+    assert "Start another, or lower --rf" in shown.stdout
     cluster.start("b")
     alone.send("t", {"n": 1})
     assert alone.sql("SELECT n FROM t") == [(1,)]
@@ -93,6 +97,19 @@ def test_a_retry_through_another_node_is_stored_once(cluster):
     assert fresh[0].metric("hot_rows") == 0
     sender.judge(fresh[1])
     assert fresh[0].sql("SELECT total_rows FROM freshness() WHERE dataset = 'main.t'") == [(9,)]
+
+
+def test_a_retry_that_is_drained_first_keeps_the_time_of_the_first_try(cluster):
+    a, *others = cluster.start("abc")
+    a.send("t?key=k", {"k": 1}, Idempotency_Key="upsert")
+    a.send("t", {"k": 1, "_deleted": True})
+    unaware = min(others, key=lambda server: server.metric("copied_rows"))
+    unaware.send("t", {"k": 1}, Idempotency_Key="upsert")
+    before = a.sql("FROM t ORDER BY _received")
+    assert unaware.stop() == 0
+    assert a.sql("SELECT count(rowid) FROM t") == [(1,)]
+    assert a.sql("FROM t ORDER BY _received") == before
+    assert a.sql("FROM t_latest") == []
 
 
 def test_absence_is_known_only_when_every_node_vouches_for_it(cluster):
@@ -146,6 +163,13 @@ def test_a_batch_that_outgrows_its_request_gets_its_copy(cluster):
     assert b.sql(TOTALS) == [(100_000, 10)]
 
 
+def test_a_node_holds_copies_of_larger_requests_than_it_takes(cluster):
+    a = cluster.launch("a")
+    (b,) = cluster.start("b", limits_request_size="64KiB")
+    a.send("t", {"text": "x" * 8_000_000})
+    assert b.metric("copied_rows") == 1
+
+
 def test_a_server_moves_into_a_cluster_and_out_again(cluster):
     def alone():
         return Server(cluster.lake_arguments, cluster.folder / "a", drain_window="1h")
@@ -162,8 +186,10 @@ def test_a_server_moves_into_a_cluster_and_out_again(cluster):
         alone()
     cluster.await_state(a, "taken over")
     with alone() as server:
+        wait_until(lambda: server.metric("ready"))
         sender.retry_all(server)
         sender.send(server)
+        assert server.sql("SELECT max(_received) <= now() FROM t") == [(True,)]
         sender.judge(b)
         assert server.stop() == 0
     sender.judge(b)
@@ -175,6 +201,7 @@ def test_a_server_moves_into_a_cluster_and_out_again(cluster):
         (["--rf", "2"], {}, "--rf needs --cluster"),
         (["--cluster", "--rf", "0"], {}, "--rf must be a whole number from 1 to 9"),
         (["--cluster"], {"cluster_lease": "1ms"}, "LOCHAN_CLUSTER_LEASE must be from 1s to 10m"),
+        (["--cluster", "--advertise", "127.0.0.1:0"], {}, "Peers cannot reach 127.0.0.1:0"),
         (["--cluster", "--advertise", "0.0.0.0:4318"], {}, "Peers cannot reach 0.0.0.0:4318"),
     ],
 )

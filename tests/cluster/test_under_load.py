@@ -174,6 +174,11 @@ def test_ingest_goes_on_while_the_store_is_down(site, load):
             sum(server.metric("hot_rows") for server in site.cluster.running())
             > 300 * SPANS_IN_BATCH
         )
-        site.cluster["a"].kill()
+        a, b = site.cluster["a"], site.cluster["b"]
+        # Their drains wait for the store by now.
+        with paused(b):
+            site.cluster.await_state(b, "fenced")
+        b.await_event("listening", incarnation=2)
+        a.kill()
         load.await_batches()
-    site.cluster.await_state(site.cluster["a"], "taken over")
+    site.cluster.await_state(a, "taken over")

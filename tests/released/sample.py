@@ -15,7 +15,7 @@ from pathlib import Path
 from tests.support.lake import Lake
 from tools.dev import hosts, mysql, postgres
 from tools.dev.cluster import Cluster
-from tools.dev.server import Server
+from tools.dev.server import Server, wait_until
 
 FOLDER = Path(__file__).parent
 SERVERS = {"postgres": postgres, "mysql": mysql}
@@ -106,6 +106,7 @@ def serve(lake, *options):
         if (folder / "member").exists():
             cluster.launch("member")
         with Server(arguments, folder / "state", token=token(lake, "root")) as server:
+            wait_until(lambda: server.request("/readyz").status == 200)
             yield server
 
 

@@ -40,6 +40,10 @@ class MemoryArchive final : public Archive {
     return KeysAfter(after);
   }
 
+  std::map<BatchKey, Instant> FirstArrivalsOf(const std::string& /*dataset*/) override {
+    return {};
+  }
+
   void Join(const StreamNode& node) override {
     faults_.Call([&](bool) { ApplyJoin(records.nodes, node); });
   }

@@ -10,9 +10,10 @@ namespace {
 using ColumnNames = std::span<const char* const>;
 constexpr auto kNodeColumns = std::to_array(
     {"incarnation", "address", "catalog_identity", "may_hold_rows", "watermark", "drained_at"});
-constexpr auto kMemberColumns = std::to_array(
-    {"incarnation", "standing", "zone_name", "public_key", "key_pin", "does_upkeep", "copies",
-     "beats", "fence", "cleared", "closed_through", "logged_at", "reserved_until", "horizon"});
+constexpr auto kMemberColumns =
+    std::to_array({"incarnation", "standing", "zone_name", "public_key", "key_pin", "does_upkeep",
+                   "copies", "lease", "beats", "fence", "cleared", "closed_through", "logged_at",
+                   "reserved_until", "horizon"});
 
 Cells NodeCells(const StreamNode& node) {
   return {node.origin.incarnation, node.address,           node.catalog_identity,
@@ -20,32 +21,27 @@ Cells NodeCells(const StreamNode& node) {
 }
 
 Cells MemberCells(const Membership& member) {
-  return {member.incarnation,
-          static_cast<int>(member.standing),
-          member.zone,
-          member.public_key,
-          member.key_pin,
-          member.does_upkeep,
-          member.copies,
-          member.beats,
-          member.fence,
-          member.cleared,
-          member.closed_through,
-          Micros(member.logged),
-          Micros(member.reserved),
+  return {member.incarnation,    static_cast<int>(member.standing),
+          member.zone,           member.public_key,
+          member.key_pin,        member.does_upkeep,
+          member.copies,         member.lease.count(),
+          member.beats,          member.fence,
+          member.cleared,        member.closed_through,
+          Micros(member.logged), Micros(member.reserved),
           member.horizon};
 }
 
 Membership TakeMembership(RowReader& row) {
   const auto incarnation = row.MaybeInteger();
   if (!incarnation) return {};
-  return {*incarnation,    static_cast<Membership::Standing>(row.Integer()),
-          row.Text(),      row.Text(),
-          row.Text(),      row.Integer() != 0,
-          row.Integer(),   row.Integer(),
-          row.Integer(),   row.Integer(),
-          row.Integer(),   TakeMicros(row),
-          TakeMicros(row), row.Get<SnapshotId>()};
+  return {*incarnation,         static_cast<Membership::Standing>(row.Integer()),
+          row.Text(),           row.Text(),
+          row.Text(),           row.Integer() != 0,
+          row.Integer(),        std::chrono::microseconds(row.Integer()),
+          row.Integer(),        row.Integer(),
+          row.Integer(),        row.Integer(),
+          TakeMicros(row),      TakeMicros(row),
+          row.Get<SnapshotId>()};
 }
 
 std::string Listed(ColumnNames columns, std::string_view before, std::string_view after) {

@@ -1,6 +1,7 @@
 #include "catalog/own/streams.h"
 
-#include "catalog/commit/draft.h"
+#include <algorithm>
+
 #include "catalog/own/stream_nodes.h"
 #include "catalog/own/tables.h"
 #include "catalog/row_reader.h"
@@ -18,6 +19,12 @@ Statements AmendNodes(Session& session, const Rule& rule) {
   return WriteStreamNodes(before, after);
 }
 
+// A drain changes the ranges, so it gains nothing by those that are remembered.
+StreamRecords LoadForDrain(Session& session) {
+  StreamRanges ranges;
+  return LoadStreamRecords(session, ranges);
+}
+
 }  // namespace
 
 void ProvideStreamTables(ConnectionPool& pool, const Patience& patience) {
@@ -32,30 +39,15 @@ void ProvideClusterTables(ConnectionPool& pool, const Patience& patience) {
     ProvideOwnTable(pool, table, patience);
 }
 
-StreamRecords LoadStreamRecords(Session& session) {
+StreamRecords LoadStreamRecords(Session& session, StreamRanges& ranges) {
   const NodeTables tables(session);
   if (!tables.exist()) return {};
   const auto results = session.Run(
       {tables.Select(),
-       {"SELECT dataset, tenant, shard, node, incarnation, first_sequence, last_sequence, "
-        "total_rows, late_rows, last_arrival, watermark, snapshot_id, entry FROM "
-        "@lochan_v1_stream_ranges"},
+       StreamRanges::SelectVersion(),
        {"SELECT node, lost_from, lost_until, reason FROM @lochan_v1_stream_losses ORDER BY "
         "lost_until"}});
-  StreamRecords records{.nodes = tables.Read(results[0])};
-  for (const Cells& cells : results[1]) {
-    RowReader row(cells, "lochan_v1_stream_ranges");
-    records.ranges.push_back(
-        {{{row.Text(), row.Text(), row.Integer()}, {row.Text(), row.Integer()}},
-         row.Integer(),
-         row.Integer(),
-         row.Integer(),
-         row.Integer(),
-         TakeMicros(row),
-         TakeMicros(row),
-         row.Get<SnapshotId>(),
-         row.Integer()});
-  }
+  StreamRecords records{tables.Read(results[0]), ranges.Load(session, results[1])};
   for (const Cells& cells : results[2]) {
     RowReader row(cells, "lochan_v1_stream_losses");
     records.losses.push_back({row.Text(), TakeMicros(row), TakeMicros(row), row.Text()});
@@ -107,18 +99,11 @@ Drain AdmitDrain(Session& session, const Drain& drain) {
   std::vector<PackedKeys> later_keys;
   if (drain.keys_known_through && !drain.keys.text.empty())
     later_keys = LoadStreamKeys(session, drain.keys_known_through);
-  return AdmitDrain(drain, LoadStreamRecords(session), later_keys);
+  return AdmitDrain(drain, LoadForDrain(session), later_keys);
 }
 
 Statements RecordDrain(const Drain& drain, SnapshotId snapshot) {
-  Rows rows;
-  for (const DrainedRange& range : drain.ranges) {
-    const auto& [partition, origin] = range.lane;
-    rows.push_back({snapshot, range.entry, partition.dataset, partition.tenant, partition.shard,
-                    origin.node, origin.incarnation, range.first, range.last, range.rows,
-                    range.late_rows, Micros(range.last_arrival), Micros(range.watermark)});
-  }
-  Statements statements = InsertRows("@lochan_v1_stream_ranges", std::move(rows));
+  Statements statements = StreamRanges::Insert(drain.ranges, snapshot);
   if (drain.keys.text.empty()) return statements;
   const bool is_of_cluster = drain.keys_known_through.has_value();
   statements.push_back({is_of_cluster ? "INSERT INTO @lochan_v1_cluster_keys VALUES (?, ?, ?)"
@@ -130,7 +115,7 @@ Statements RecordDrain(const Drain& drain, SnapshotId snapshot) {
 
 SnapshotId RecordRepeats(ConnectionPool& pool, const Drain& drain, const Patience& patience) {
   Session session(pool, Session::Mode::kWrite, patience);
-  const StreamRecords records = LoadStreamRecords(session);
+  const StreamRecords records = LoadForDrain(session);
   Drain admitted = AdmitDrain(drain, records, {});
   const SnapshotId snapshot = PlaceRepeats(admitted, records);
   session.Finish(RecordDrain(admitted, snapshot));
@@ -166,11 +151,8 @@ void ReportToLake(ConnectionPool& pool, const NodeReport& report, const Patience
       statements.push_back({"DELETE FROM @lochan_v1_cluster_keys WHERE last_arrival < ?",
                             {Micros(report.oldest_key)}});
     }
-    for (const DrainedRange& range : report.obsolete_ranges) {
-      statements.push_back(
-          {"DELETE FROM @lochan_v1_stream_ranges WHERE snapshot_id = ? AND entry = ?",
-           {range.snapshot, range.entry}});
-    }
+    std::ranges::transform(report.obsolete_ranges, std::back_inserter(statements),
+                           StreamRanges::Delete);
     session.Finish(std::move(statements));
   });
 }

@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "catalog/own/stream_ranges.h"
 #include "catalog/session.h"
 #include "core/membership.h"
 #include "core/streams.h"
@@ -13,7 +14,7 @@ void ProvideStreamTables(ConnectionPool& pool, const Patience& patience);
 void ProvideClusterTables(ConnectionPool& pool, const Patience& patience);
 
 // Empty for a lake that no node has joined.
-StreamRecords LoadStreamRecords(Session& session);
+StreamRecords LoadStreamRecords(Session& session, StreamRanges& ranges);
 // Those of a cluster's drains after that snapshot, or else all.
 std::vector<PackedKeys> LoadStreamKeys(Session& session, std::optional<SnapshotId> after);
 // Empty if the node has none, or the user may not read it.

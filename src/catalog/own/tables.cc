@@ -35,7 +35,8 @@ constexpr auto kOwnShapes = std::to_array<OwnShape>({
     {"lochan_v1_stream_passes", "node VARCHAR(64) PRIMARY KEY, pass VARCHAR, key_pin VARCHAR"},
     {"lochan_v1_cluster_members",
      "node VARCHAR(64) PRIMARY KEY, incarnation BIGINT, standing BIGINT, zone_name VARCHAR, "
-     "public_key VARCHAR, key_pin VARCHAR, does_upkeep BIGINT, copies BIGINT, beats BIGINT, fence "
+     "public_key VARCHAR, key_pin VARCHAR, does_upkeep BIGINT, copies BIGINT, lease BIGINT, "
+     "beats BIGINT, fence "
      "BIGINT, cleared BIGINT, closed_through BIGINT, logged_at BIGINT, reserved_until BIGINT, "
      "horizon BIGINT"},
     {"lochan_v1_cluster_keys",

@@ -5,13 +5,15 @@
 #include "engine/errors.h"
 #include "engine/settings.h"
 #include "engine/types/logical_type.h"
+#include "stream/member.h"
 
 namespace lochan::engine {
 namespace {
 
 Value ProblemOf(const stream::Reading& reading, const StreamNode& node) {
   const Error* failure = reading.FailureOf(node);
-  return failure != nullptr ? Value(failure->what()) : Value();
+  const std::string problem = failure != nullptr ? failure->what() : reading.RefusalOf(node);
+  return problem.empty() ? Value() : Value(problem);
 }
 
 const char* PlainStateOf(const stream::Reading& reading, const StreamNode& node) {
@@ -59,10 +61,36 @@ void EmitLoss(Call& call, const StreamLoss& loss) {
   call.Emit({loss.node, TimeOrNull(loss.from), ToValue(loss.until), loss.reason});
 }
 
-void ListStreamLosses(Call& call) {
+StreamRecords LoadPresentRecords(const Call& call) {
   const Patience patience = PatienceOf(call.context());
   Session session(call.lake().pool(), Session::Mode::kRead, patience);
-  for (const StreamLoss& loss : LoadStreamRecords(session).losses) EmitLoss(call, loss);
+  return LoadStreamRecords(session, call.lake().stream_ranges());
+}
+
+void ListStreamLosses(Call& call) {
+  for (const StreamLoss& loss : LoadPresentRecords(call).losses) EmitLoss(call, loss);
+}
+
+// Then all are taken over. One that lacks a copy holds up even those that keep more.
+bool HasEachMemberACopy(const stream::Reading& reading) {
+  return std::ranges::none_of(reading.records().nodes, [&](const StreamNode& node) {
+    return node.is_member() && reading.IsLacking(node);
+  });
+}
+
+// It waits for three of the member's beats, unless it sees one.
+bool IsBeating(const Call& call, const StreamNode& node) {
+  constexpr std::chrono::milliseconds kPause{100};
+  if (!node.is_live()) return false;
+  for (auto left = stream::MemberOptions{.lease = node.member.lease}.lead(); left > left.zero();
+       left -= kPause) {
+    if (call.context().interrupted) throw InterruptException();
+    call.lake().environment().Sleep(kPause);
+    const StreamRecords records = LoadPresentRecords(call);
+    const StreamNode* now = records.FindNode(node.origin.node);
+    if (now != nullptr && now->member.beats != node.member.beats) return true;
+  }
+  return false;
 }
 
 void DeclareLoss(Call& call) {
@@ -70,7 +98,8 @@ void DeclareLoss(Call& call) {
   const stream::Reading& reading = PresentHotView(call).reading();
   const StreamNode* node = reading.records().FindNode(call.Text(0));
   if (node == nullptr) {
-    Fail(ErrorKind::kNotFound, "There is no node \"{}\". lochan_stream_nodes() lists them",
+    Fail(ErrorKind::kNotFound,
+         "There is no node \"{}\". lochan_stream_nodes() and `lochan cluster status` list them",
          call.Text(0));
   }
   const auto refuse = [&](const char* why) {
@@ -80,8 +109,12 @@ void DeclareLoss(Call& call) {
   if (reading.FailureOf(*node) == nullptr) refuse("it is running");
   if (node->is_member() && node->member.standing == Membership::Standing::kGivenUp)
     Fail(ErrorKind::kInvalid, "The loss of node {} is declared already", node->origin.node);
-  if (!reading.IsLacking(*node))
-    refuse("its peers have its rows, and take them over by themselves");
+  if (node->is_member() && HasEachMemberACopy(reading)) {
+    refuse(
+        "its peers or the lake have its rows. Any node that runs with --cluster takes them over "
+        "within a lease");
+  }
+  if (IsBeating(call, *node)) refuse("it sends heartbeats, though it cannot be reached from here");
   const StreamLoss loss =
       LossAt(*node, call.lake().environment().Now(), call.NamedText("reason").value_or(""));
   RecordStreamLoss(call.lake().pool(), loss, node->origin, PatienceOf(call.context()));

@@ -22,7 +22,8 @@ void AwaitServers(const Call& call) {
   const Patience patience = PatienceOf(call.context());
   const bool is_served = [&] {
     Session session(call.lake().pool(), Session::Mode::kRead, patience);
-    return std::ranges::any_of(LoadStreamRecords(session).nodes, &StreamNode::may_hold_rows);
+    return std::ranges::any_of(LoadStreamRecords(session, call.lake().stream_ranges()).nodes,
+                               &StreamNode::may_hold_rows);
   }();
   if (is_served) call.lake().environment().Sleep(kTokenLease);
 }

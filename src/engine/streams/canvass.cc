@@ -96,6 +96,9 @@ Canvass::Canvass(Lake& lake, StreamRecords records, Terms terms)
   for (const auto& contact : contacts_)
     MissOnFailure(reading_, contact->node(), [&] { contact->Ask(lake, contacts_.size() == 1); });
   AwaitAnswers();
+}
+
+void Canvass::Gather(Lake& lake) {
   reading_.Gather([&](SnapshotId after) {
     Session session(lake.pool(), Session::Mode::kRead, terms_.patience);
     return LoadStreamKeys(session, after);
@@ -109,8 +112,8 @@ void Canvass::AwaitAnswers() {
   const std::chrono::milliseconds moment = terms_.is_fresh ? 2s : 250ms;
   const auto start = Contact::Clock::now();
   const auto is_pending = [](const auto& contact) { return contact->is_pending(); };
-  while (std::ranges::any_of(contacts_, is_pending) &&
-         (Contact::Clock::now() < start + moment || !reading_.HasHeardEnough())) {
+  const auto wait = [&] { return reading_.HasHeardEnough() ? moment : terms_.longest_wait; };
+  while (std::ranges::any_of(contacts_, is_pending) && Contact::Clock::now() < start + wait()) {
     for (const auto& contact : contacts_) {
       if (contact->is_pending())
         MissOnFailure(reading_, contact->node(), [&] { contact->Tell(reading_, 10ms); });

@@ -19,11 +19,15 @@ class Canvass {
     bool may_use_network = true;
     std::string catalog_identity;
     Patience patience;
+    // For answers, even if too few have come.
+    std::chrono::milliseconds longest_wait = std::chrono::hours(1);
   };
   // Once enough members of a cluster have answered, it waits only a moment for the rest.
   Canvass(Lake& lake, StreamRecords records, Terms terms);
   ~Canvass();
 
+  // As Reading has it.
+  void Gather(Lake& lake);
   const stream::Reading& reading() const { return reading_; }
 
  private:

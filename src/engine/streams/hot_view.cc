@@ -45,12 +45,13 @@ HotView::HotView(ClientContext& context, Lake& lake, SnapshotId snapshot, bool i
     std::optional<Session> session(std::in_place, lake.pool(), Session::Mode::kRead,
                                    terms.patience);
     // Before the nodes are asked: they prune only ranges that they would then call too old.
-    StreamRecords records = LoadStreamRecords(*session);
+    StreamRecords records = LoadStreamRecords(*session, lake.stream_ranges());
     if (canvass_ && AreSameRuns(records, reading().records())) break;
     terms.catalog_identity = LoadCatalogIdentity(*session);
     session.reset();
     canvass_.emplace(lake, std::move(records), terms);
   }
+  canvass_->Gather(lake);
 }
 
 std::vector<HotView::Gap> HotView::GapsOf(const std::string& dataset) const {

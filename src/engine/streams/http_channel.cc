@@ -73,6 +73,7 @@ std::string HttpChannel::Post(std::string_view body, const std::function<bool()>
   Handles& curl = *handles_;
   std::string reply;
   curl.Set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(body.size()));
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): it has the size.
   curl.Set(CURLOPT_POSTFIELDS, body.data());
   curl.Set(CURLOPT_WRITEDATA, &reply);
   if (curl_multi_add_handle(curl.multi.get(), curl.easy.get()) != CURLM_OK) throw std::bad_alloc();
@@ -97,8 +98,13 @@ std::string HttpChannel::Post(std::string_view body, const std::function<bool()>
   Check(end != nullptr);
   if (end->data.result != CURLE_OK)
     throw Error(ErrorKind::kUnavailable, "{}", curl_easy_strerror(end->data.result));
-  if (const long status = curl.Get<long>(CURLINFO_RESPONSE_CODE); status != 200)
-    throw Error(ErrorKind::kUnavailable, "HTTP response code {}", status);
+  const long status = curl.Get<long>(CURLINFO_RESPONSE_CODE);
+  if (status == 401) {
+    throw Error(ErrorKind::kUnavailable,
+                "It refused the secret from the catalog, as it does just after a node has started, "
+                "ended or been fenced");
+  }
+  if (status != 200) throw Error(ErrorKind::kUnavailable, "HTTP response code {}", status);
   return reply;
 }
 

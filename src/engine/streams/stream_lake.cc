@@ -5,6 +5,7 @@
 #include "core/text.h"
 #include "engine/errors.h"
 #include "engine/settings.h"
+#include "engine/streams/canvass.h"
 #include "engine/streams/dataset_tables.h"
 #include "engine/streams/drained_files.h"
 #include "stream/records.h"
@@ -35,7 +36,8 @@ class StreamLake::Work {
   }
 
   Connection& connection() { return connection_; }
-  ConnectionPool& pool() const { return catalog_->lake().pool(); }
+  Lake& lake() const { return catalog_->lake(); }
+  ConnectionPool& pool() const { return lake().pool(); }
   const Patience& patience() const { return patience_; }
   LakeTransaction& transaction() const {
     return LakeTransaction::Of(*connection_.context, *catalog_);
@@ -115,7 +117,7 @@ int64_t StreamLake::EndFilesBefore(const std::string& dataset, Instant time) {
 StreamRecords StreamLake::Load() {
   return Run([](Work& work) {
     Session session(work.pool(), Session::Mode::kRead, work.patience());
-    return LoadStreamRecords(session);
+    return LoadStreamRecords(session, work.lake().stream_ranges());
   });
 }
 
@@ -123,6 +125,21 @@ std::vector<PackedKeys> StreamLake::LoadKeys(std::optional<SnapshotId> after) {
   return Run([&](Work& work) {
     Session session(work.pool(), Session::Mode::kRead, work.patience());
     return LoadStreamKeys(session, after);
+  });
+}
+
+std::map<BatchKey, Instant> StreamLake::FirstArrivalsOf(const std::string& dataset) {
+  return Run([&](Work& work) {
+    std::optional<Session> session(std::in_place, work.pool(), Session::Mode::kRead,
+                                   work.patience());
+    StreamRecords records = LoadStreamRecords(*session, work.lake().stream_ranges());
+    Canvass::Terms terms{.snapshot = {INT64_MAX},
+                         .catalog_identity = LoadCatalogIdentity(*session),
+                         .patience = work.patience(),
+                         .longest_wait = std::chrono::seconds(2)};
+    session.reset();
+    const Canvass canvass(work.lake(), std::move(records), std::move(terms));
+    return canvass.reading().FirstArrivalsOf(dataset);
   });
 }
 

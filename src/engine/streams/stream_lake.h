@@ -36,6 +36,7 @@ class StreamLake final : public stream::Archive {
 
   StreamRecords Load() override;
   std::vector<PackedKeys> LoadKeys(std::optional<SnapshotId> after) override;
+  std::map<BatchKey, Instant> FirstArrivalsOf(const std::string& dataset) override;
   void Join(const StreamNode& node) override;
   void Store(const NodeReport& report) override;
   void RecordLoss(const StreamLoss& loss) override;

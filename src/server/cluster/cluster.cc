@@ -6,18 +6,9 @@
 
 namespace lochan::server {
 
-int64_t MostForwardBytes(const Config& config) {
-  constexpr int64_t kBatchBytesPerRequestByte = 16;
-  return (kBatchBytesPerRequestByte * config.request_bytes) + (4 * Config::kMebibyte);
-}
-
-Cluster::Cluster(const Config& config, const stream::MemberOptions& options, const PeerKey& key,
-                 stream::Node& node, Meters& meters)
-    : most_forward_bytes_(MostForwardBytes(config)),
-      beat_(options.beat()),
-      key_(key),
-      node_(node),
-      meters_(meters) {
+Cluster::Cluster(const stream::MemberOptions& options, const PeerKey& key, stream::Node& node,
+                 Meters& meters)
+    : beat_(options.beat()), key_(key), node_(node), meters_(meters) {
   Beat();
   heart_.emplace(beat_, [this](const std::stop_token&) { Beat(); });
 }
@@ -43,6 +34,8 @@ void Cluster::LinkToPeers() {
   for (const StreamNode& peer : peers) {
     try {
       if (links_.contains(peer.origin)) continue;
+      if (peer.address == node_.address())
+        throw Error(ErrorKind::kUnavailable, "This node has its address now");
       links_.try_emplace(peer.origin, member.replicator(), peer,
                          key_.ProofsWith(peer.member.public_key), beat_);
     } catch (const std::exception& error) {
@@ -67,7 +60,7 @@ std::string Cluster::Answer(const std::optional<std::string>& proof,
   }
   const Caller caller = found->second;
   lock.unlock();
-  RequestBody body(budget_, most_forward_bytes_);
+  RequestBody body(budget_, kMostForwardBytes);
   read(body);
   return caller.our_proof + node_.AnswerForward(caller.origin, body.bytes());
 }

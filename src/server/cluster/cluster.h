@@ -12,16 +12,17 @@
 
 namespace lochan::server {
 
-// The most that a forward can come to, if the peer takes no larger requests than this server.
-int64_t MostForwardBytes(const Config& config);
+// A batch may be 16 times its request, and a peer may take larger requests than this server.
+inline constexpr int64_t kMostForwardBytes =
+    (16 * Config::kMostRequestBytes) + (4 * Config::kMebibyte);
 
 // Runs a member's dealings with its peers: its heartbeat, a link to each, and the way in for
 // theirs. Safe to use from any thread.
 class Cluster {
  public:
   // All must outlive it.
-  Cluster(const Config& config, const stream::MemberOptions& options, const PeerKey& key,
-          stream::Node& node, Meters& meters);
+  Cluster(const stream::MemberOptions& options, const PeerKey& key, stream::Node& node,
+          Meters& meters);
 
   // Reads a forward, but only from a live peer, and gives the reply. Otherwise it throws a Failure.
   std::string Answer(const std::optional<std::string>& proof,
@@ -36,7 +37,6 @@ class Cluster {
   void Beat();
   void LinkToPeers();
 
-  int64_t most_forward_bytes_;
   Duration beat_;
   const PeerKey& key_;
   stream::Node& node_;

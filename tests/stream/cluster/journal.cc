@@ -8,7 +8,7 @@ namespace lochan::stream {
 int64_t Journal::Compose(const StreamPartition& partition, bool has_key, size_t padding) {
   Sent sent{partition, BatchOf({size()}, padding)};
   if (has_key) sent.key = KeyOf(partition, std::nullopt, sent.batch);
-  sent.absent_before = watermarks_[partition.dataset];
+  sent.bounds.earliest = watermarks_[partition.dataset];
   batches_.push_back(std::move(sent));
   return size() - 1;
 }
@@ -20,6 +20,7 @@ bool Journal::IsAcknowledged(int64_t id) const {
 bool Journal::Send(int64_t id, Host& host) {
   Sent& sent = batches_.at(id);
   Try sending{id, &host, host.node->origin()};
+  ++sent.tries;
   try {
     sending.receipt = host.node->Submit({sent.partition, sent.key, sent.batch});
   } catch (const Overloaded&) {
@@ -75,6 +76,7 @@ void Journal::Acknowledge(const Try& answered) {
           "a batch was acknowledged without its copies", answered.id);
   ++world_.counts["acknowledged batches"];
   acknowledged_.push_back(answered);
+  if (Sent& sent = batches_[answered.id]; sent.tries == 1) sent.bounds.latest = answered.arrival;
 }
 
 bool Journal::NoteWipe(Host& host) {
@@ -99,11 +101,13 @@ bool Journal::IsExcused(const Try& acknowledged, const StreamRecords& records) c
 }
 
 bool Journal::Read(SnapshotId snapshot, bool is_fresh, const std::set<size_t>& unreachable) {
-  const size_t acknowledged = acknowledged_.size();
+  Outset outset{acknowledged_.size()};
+  std::ranges::transform(batches_, std::back_inserter(outset.bounds), &Sent::bounds);
   auto view = world_.Read(snapshot, is_fresh, unreachable);
   if (!view) return false;
-  const bool is_first_complete = Judge(*view, "main.a", acknowledged);
-  const bool is_complete = Judge(*view, "main.b", acknowledged) && is_first_complete;
+  outset.bounds.resize(batches_.size());
+  const bool is_first_complete = Judge(*view, "main.a", outset);
+  const bool is_complete = Judge(*view, "main.b", outset) && is_first_complete;
   const bool lacks_a_node = std::ranges::any_of(view->reading.records().nodes, [&](auto& node) {
     return view->reading.FailureOf(node) != nullptr;
   });
@@ -111,17 +115,22 @@ bool Journal::Read(SnapshotId snapshot, bool is_fresh, const std::set<size_t>& u
   return is_complete;
 }
 
-bool Journal::Judge(World::View& view, const std::string& dataset, size_t acknowledged) {
+bool Journal::Judge(World::View& view, const std::string& dataset, const Outset& outset) {
   enum class Place : uint8_t { kNone, kLake, kHot };
   const Reading& reading = view.reading;
+  const std::vector<Reading::Gap> gaps = reading.GapsOf(dataset);
   std::vector<Place> places(batches_.size());
   for (const Place place : {Place::kLake, Place::kHot}) {
     for (const Row& row : (place == Place::kLake ? view.drained : view.hot)[dataset]) {
       Require(std::exchange(places.at(row.id), place) == Place::kNone, "a row is there twice",
               row.id);
       Require(batches_[row.id].may_be_stored, "a refused row is there", row.id);
-      Require(row.arrival >= batches_[row.id].absent_before || !world_.lake.records.losses.empty(),
+      Require(row.arrival >= outset.bounds[row.id].earliest || !world_.lake.records.losses.empty(),
               "a row turned up behind a watermark", row.id);
+      const bool may_have_moved = world_.drained_blindly.contains(row.id) || !gaps.empty() ||
+                                  !world_.lake.records.losses.empty();
+      Require(row.arrival <= outset.bounds[row.id].latest || may_have_moved,
+              "a retry moved an acknowledged row to a later time", row.id);
     }
   }
   const auto marks = reading.WatermarksOf(dataset).value_or(Reading::Watermarks());
@@ -129,17 +138,16 @@ bool Journal::Judge(World::View& view, const std::string& dataset, size_t acknow
   for (size_t id = 0; id < batches_.size(); ++id) {
     Sent& sent = batches_[id];
     if (sent.partition.dataset == dataset && places[id] == Place::kNone)
-      sent.absent_before = std::max(sent.absent_before, marks.readable);
+      sent.bounds.earliest = std::max(sent.bounds.earliest, marks.readable);
   }
-  const std::vector<Reading::Gap> gaps = reading.GapsOf(dataset);
   for (size_t i = 0; i < acknowledged_.size(); ++i) {
     const Try& one = acknowledged_[i];
     const Sent& sent = batches_[one.id];
     if (sent.partition.dataset != dataset || IsExcused(one, world_.lake.records)) continue;
-    Require(one.arrival >= sent.absent_before, "a watermark omitted an acknowledged row", one.id);
+    Require(one.arrival >= sent.bounds.earliest, "a watermark omitted an acknowledged row", one.id);
     Require(one.arrival >= marks.drained || places[one.id] == Place::kLake,
             "the lake's watermark omitted an acknowledged row", one.id);
-    if (i >= acknowledged || places[one.id] != Place::kNone) continue;
+    if (i >= outset.acknowledged || places[one.id] != Place::kNone) continue;
     Require(!gaps.empty(), "a complete read omitted an acknowledged row", one.id);
     // A retry may be left out for its first try, which arrived elsewhere.
     const auto names_it = [&](const Reading::Gap& gap) {

@@ -28,12 +28,18 @@ class Journal {
   bool Read(SnapshotId snapshot, bool is_fresh, const std::set<size_t>& unreachable = {});
 
  private:
+  // Of a row's arrival, in any read that begins from now on.
+  struct Bounds {
+    Instant earliest;                 // The latest watermark of a read that lacked it.
+    Instant latest = Instant::max();  // That of its first try, if acknowledged before any other.
+  };
   struct Sent {
     StreamPartition partition;
     std::string batch;
     std::optional<BatchKey> key;
     bool may_be_stored = false;
-    Instant absent_before;  // The latest watermark of a read that lacked it.
+    int tries = 0;
+    Bounds bounds;
   };
   struct Try {
     int64_t id = 0;
@@ -45,10 +51,17 @@ class Journal {
     bool is_destroyed = false;
   };
 
+  // What was so when a read began. It may still see a row that was never acknowledged, and that a
+  // later read has done without.
+  struct Outset {
+    size_t acknowledged = 0;
+    std::vector<Bounds> bounds;  // By id.
+  };
+
   bool IsInLake(int64_t id) const;
   bool IsExcused(const Try& acknowledged, const StreamRecords& records) const;
   void Acknowledge(const Try& answered);
-  bool Judge(World::View& view, const std::string& dataset, size_t acknowledged);
+  bool Judge(World::View& view, const std::string& dataset, const Outset& outset);
 
   World& world_;
   std::deque<Sent> batches_;

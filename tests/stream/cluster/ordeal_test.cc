@@ -70,6 +70,11 @@ TEST(ClusterOrdeal, CatchesALakeThatForgetsKeys) {
   EXPECT_TRUE(IsCaughtAs("there twice", [](World& world) { world.lake.records_keys = false; }));
 }
 
+TEST(ClusterOrdeal, CatchesADrainThatIgnoresTheFirstTry) {
+  EXPECT_TRUE(
+      IsCaughtAs("to a later time", [](World& world) { world.hides_first_arrivals = true; }));
+}
+
 TEST(ClusterOrdeal, CatchesASilentNodeThatPassesForAnEmptyOne) {
   EXPECT_TRUE(IsCaughtAs("omitted an acknowledged row",
                          [](World& world) { world.silence_looks_empty = true; }));

@@ -139,6 +139,42 @@ TEST_F(ClusterStory, AnOutageOfTheLakeRunsOutNoLease) {
   EXPECT_EQ(world.lake.rows.size(), 1);
 }
 
+TEST_F(ClusterStory, PeersMakeUpForALogThatLostItsEnd) {
+  const auto copy = std::make_shared<MemoryDisk>();
+  for (const std::string& name : a.disk->List()) copy->Open(name)->Write(0, a.disk->BytesOf(name));
+  ASSERT_TRUE(Send(a));
+  a.Crash(/*cuts_power=*/false);
+  a.disk = copy;
+  a.Start();
+  a.node->Report();
+  EXPECT_TRUE(journal.Read(world.lake.latest, /*is_fresh=*/true));
+  Rounds(3);
+  EXPECT_EQ(world.lake.rows.size(), 1);
+  EXPECT_EQ(Recorded(a).member.closed_through, 1);
+}
+
+TEST_F(ClusterStory, ANodeWaitsOutWhatALongerLeaseHasReserved) {
+  for (const auto& cluster : {std::optional(MemberOptions{.lease = 1s}), {}}) {
+    a.node->Leave();
+    a.options.cluster = cluster;
+    a.Start();
+    EXPECT_THAT(a.node->Refusal(), HasSubstr("still joining"));
+    Rounds(3);
+    EXPECT_EQ(a.node->Refusal(), "");
+  }
+}
+
+TEST_F(ClusterStory, ANodeIsJudgedByItsOwnLeaseIfThatIsLonger) {
+  a.node->Leave();
+  a.options.cluster->lease = 40s;
+  a.Start();
+  a.is_paused = true;
+  Rounds(38);
+  EXPECT_TRUE(Recorded(a).is_live());
+  Rounds(5);
+  EXPECT_TRUE(Recorded(a).is_fenced());
+}
+
 TEST_F(ClusterStory, AMembersDrainedMarkOutlastsItsRanges) {
   ASSERT_TRUE(Send(a));
   Rounds(8);

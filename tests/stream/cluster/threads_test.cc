@@ -27,6 +27,9 @@ class SharedArchive final : public Archive {
     const std::scoped_lock lock(mutex_);
     return lake.LoadKeys(after);
   }
+  std::map<BatchKey, Instant> FirstArrivalsOf(const std::string& /*dataset*/) override {
+    return {};
+  }
   void Join(const StreamNode& node) override {
     const std::scoped_lock lock(mutex_);
     lake.Join(node);

@@ -18,7 +18,7 @@ class HostSource final : public RemoteSource {
  private:
   std::string Exchange(const std::string& request) override {
     if (!is_reachable_ || !host_.can_act()) FailAsUnreachable();
-    return AnswerHotRequest(host_.node->store(), request, [] { return false; });
+    return AnswerHotRequest(*host_.node, request, [] { return false; });
   }
 
   Host& host_;
@@ -99,6 +99,31 @@ std::vector<PackedKeys> Host::LoadKeys(std::optional<SnapshotId> after) {
   return std::move(*keys);
 }
 
+std::map<BatchKey, Instant> Host::FirstArrivalsOf(const std::string& dataset) {
+  Reading reading(Load(), {INT64_MAX});
+  int64_t unheard = 0;
+  for (const StreamNode& other : reading.records().nodes) {
+    if (!other.may_hold_rows) continue;
+    Call([] {});
+    Host& host = world_.hosts.at(std::stoul(other.address));
+    const auto& cuts = world_.network.cuts;
+    HostSource source(
+        host, other,
+        !cuts.contains({number, host.number}) && !cuts.contains({host.number, number}));
+    try {
+      Manifest manifest = source.Pin({INT64_MAX}, /*is_fresh=*/false);
+      source.Release(manifest.pin);
+      reading.Hear(other, source, std::move(manifest));
+      unheard += other.is_live() ? 0 : 1;
+    } catch (const Error&) {
+      ++unheard;
+    }
+  }
+  heard_too_few_ = unheard >= options.cluster.value_or(MemberOptions()).copies;
+  if (world_.hides_first_arrivals) return {};
+  return reading.FirstArrivalsOf(dataset);
+}
+
 void Host::Join(const StreamNode& joiner) {
   name = joiner.origin.node;
   Call([this, joiner] { world_.lake.Join(joiner); });
@@ -114,6 +139,9 @@ void Host::RecordLoss(const StreamLoss& loss) {
 
 SnapshotId Host::Commit(const Drain& drain, std::span<const std::string> records) {
   const auto made = std::make_shared<SnapshotId>();
+  for (const std::string& record : records) {
+    if (heard_too_few_) world_.drained_blindly.insert(RowsOf(record).at(0).id);
+  }
   try {
     Call(
         [this, made, drain, copies = std::vector(records.begin(), records.end())] {
@@ -194,7 +222,7 @@ void Network::ExchangeAll() {
   // Those that were given up on stay, to arrive later still.
   std::deque<Packet> late;
   for (; !packets_.empty(); packets_.pop_front()) {
-    const Packet packet = packets_.front();
+    const Packet& packet = packets_.front();
     const bool waits = std::ranges::count(trips_, packet.trip) == 0 ||
                        (packet.reply ? packet.trip->sender : packet.trip->receiver)->is_paused;
     waits ? late.push_back(packet) : Deliver(packet);

@@ -45,6 +45,7 @@ class Host final : public Environment, public Archive {
 
   StreamRecords Load() override;
   std::vector<PackedKeys> LoadKeys(std::optional<SnapshotId> after) override;
+  std::map<BatchKey, Instant> FirstArrivalsOf(const std::string& dataset) override;
   void Join(const StreamNode& joiner) override;
   void Store(const NodeReport& report) override;
   void RecordLoss(const StreamLoss& loss) override;
@@ -55,6 +56,7 @@ class Host final : public Environment, public Archive {
   void Call(const std::function<void()>& effect, bool is_commit = false);
 
   World& world_;
+  bool heard_too_few_ = false;  // When it last asked for first arrivals.
 };
 
 // One shipment is under way from a run to a peer, but any number that were given up on.
@@ -109,6 +111,8 @@ struct World {
   std::function<void()> meanwhile = [] {};  // Before and after each call on the lake.
   bool hides_fences = false;
   bool silence_looks_empty = false;
+  bool hides_first_arrivals = false;
+  std::set<int64_t> drained_blindly;  // The rows whose drainer heard too few members.
   std::map<std::string, int64_t> counts;
 
   bool OneIn(int64_t odds) { return odds > 0 && chance.Below(odds) == 0; }
