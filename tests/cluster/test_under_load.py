@@ -71,9 +71,14 @@ class Site:
         self.cluster.await_health()
 
     def owner(self):
-        """The node that has drained the most, and the others."""
-        wait_until(lambda: any(self.cluster[name].events("drained") for name in "abc"))
-        return sorted("abc", key=lambda name: -self.cluster[name].metric("drained_rows"))
+        """The node that does the next three drains, and the others."""
+
+        def drains(name):
+            return len(self.cluster[name].events("drained"))
+
+        before = {name: drains(name) for name in "abc"}
+        wait_until(lambda: any(drains(name) >= before[name] + 3 for name in "abc"))
+        return sorted("abc", key=lambda name: before[name] - drains(name))
 
 
 @pytest.fixture
