@@ -29,6 +29,7 @@ find_package(ZLIB REQUIRED)
 find_library(ICONV_LIBRARY iconv REQUIRED)
 find_library(EDIT_LIBRARY edit REQUIRED)
 find_library(XXHASH_LIBRARY xxhash REQUIRED)
+find_library(ZSTD_LIBRARY zstd REQUIRED)
 find_library(MARIADB_LIBRARY mariadb PATH_SUFFIXES mariadb REQUIRED)
 find_path(MARIADB_INCLUDE_DIR mariadb_stmt.h PATH_SUFFIXES mariadb REQUIRED)
 
@@ -50,9 +51,13 @@ target_link_libraries(lochan_tabular
 lochan_room(stream STATIC)
 target_link_libraries(lochan_stream PUBLIC lochan_core PRIVATE Threads::Threads ${XXHASH_LIBRARY})
 
+lochan_room(search STATIC)
+target_link_libraries(lochan_search
+  PUBLIC lochan_core PRIVATE OpenSSL::Crypto ${XXHASH_LIBRARY} ${ZSTD_LIBRARY})
+
 lochan_room(engine STATIC EXCEPT embed)
 target_link_libraries(lochan_engine
-  PUBLIC lochan_catalog lochan_stream lochan_tabular
+  PUBLIC lochan_catalog lochan_search lochan_stream lochan_tabular
   PRIVATE CURL::libcurl duckdb LibLZMA::LibLZMA OpenSSL::Crypto roaring::roaring ZLIB::ZLIB)
 target_precompile_headers(lochan_engine PRIVATE src/engine/pch.h)
 

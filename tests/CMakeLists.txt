@@ -22,10 +22,12 @@ lochan_test(catalog lochan_engine duckdb PostgreSQL::PostgreSQL SQLite3::SQLite3
 set_source_files_properties(catalog/scratch_duckdb.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 lochan_test(api lochan_api)
 lochan_test(stream lochan_stream)
+lochan_test(search lochan_search)
 
-# `./dev fuzz` builds it with Clang. This is for the linter.
-add_library(log_fuzzer OBJECT EXCLUDE_FROM_ALL fuzz/log_fuzzer.cc)
-target_include_directories(log_fuzzer PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+# `./dev fuzz` builds them with Clang. This is for the linter.
+add_library(fuzzers OBJECT EXCLUDE_FROM_ALL fuzz/index_fuzzer.cc fuzz/log_fuzzer.cc)
+set_target_properties(fuzzers PROPERTIES UNITY_BUILD OFF)
+target_include_directories(fuzzers PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 
 add_library(failing_disk MODULE faults/failing_disk.cc)
 # Fortified headers define open() and others inline.

@@ -107,6 +107,7 @@ class FunctionCommands {
 void AddTransferCommands(FunctionCommands& commands);
 void AddHistoryCommands(FunctionCommands& commands);
 void AddDirectoryCommands(FunctionCommands& commands);
+void AddSearchCommands(FunctionCommands& commands);
 void AddUpkeepCommands(FunctionCommands& commands);
 void AddSafetyCommands(FunctionCommands& commands);
 void AddTokenCommands(FunctionCommands& commands);

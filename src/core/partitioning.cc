@@ -98,7 +98,7 @@ ValueRange RangeOfPartitionValue(const std::optional<std::string>& text) {
 }
 
 Predicate OnPartitionKeys(const Predicate& predicate, const Table& table) {
-  if (!table.partitioning) return {};
+  if (!table.partitioning || predicate.kind == Predicate::Kind::kContains) return {};
   std::vector<Predicate> operands;
   operands.reserve(predicate.operands.size());
   for (const Predicate& operand : predicate.operands)

@@ -104,6 +104,7 @@ Predicate Predicate::On(FieldId field, Kind kind, Scalar constant) {
 }
 
 std::set<FieldId> Predicate::Fields() const {
+  if (kind == Kind::kContains) return {};
   if (kind != Kind::kAll && kind != Kind::kAny) return {field};
   std::set<FieldId> fields;
   for (const Predicate& operand : operands) fields.merge(operand.Fields());
@@ -150,6 +151,7 @@ bool MayMatch(const Predicate& predicate, const RangeLookup& ranges) {
   const auto may_match = [&](const Predicate& operand) { return MayMatch(operand, ranges); };
   if (predicate.kind == Kind::kAll) return std::ranges::all_of(predicate.operands, may_match);
   if (predicate.kind == Kind::kAny) return std::ranges::any_of(predicate.operands, may_match);
+  if (predicate.kind == Kind::kContains) return true;
   const ValueRange* range = ranges(predicate.field);
   return range == nullptr || ColumnMayMatch(predicate, *range);
 }

@@ -27,6 +27,7 @@ struct Predicate {
     kLessOrEqual,
     kGreater,
     kGreaterOrEqual,
+    kContains,  // A literal, as search/patterns.h makes it. Statistics say nothing of that.
   };
 
   Kind kind = Kind::kAll;
@@ -41,6 +42,7 @@ struct Predicate {
   static Predicate Any(std::vector<Predicate> operands);
   static Predicate On(FieldId field, Kind kind, Scalar constant = {});
 
+  // Those whose statistics may rule rows out.
   std::set<FieldId> Fields() const;
 };
 

@@ -99,6 +99,7 @@ class PackReader {
 
 // Empty stands for all files.
 std::optional<std::vector<FileId>> NarrowAll(const Predicate& predicate, const PackLookup& packs) {
+  if (predicate.kind == Predicate::Kind::kContains) return std::nullopt;
   const bool is_all = predicate.kind == Predicate::Kind::kAll;
   if (!is_all && predicate.kind != Predicate::Kind::kAny)
     return packs(predicate.field).Narrow(predicate);

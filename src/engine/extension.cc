@@ -3,11 +3,13 @@
 #include "engine/attach/attach.h"
 #include "engine/attach/secret.h"
 #include "engine/errors.h"
+#include "engine/events/match_function.h"
 #include "engine/feed/feed_functions.h"
 #include "engine/functions/lake_function.h"
 #include "engine/lineage/recording.h"
 #include "engine/metadata/metadata_log.h"
 #include "engine/scan/scan_function.h"
+#include "engine/search/folder_scans.h"
 #include "engine/settings.h"
 #include "engine/steward/diff.h"
 #include "engine/transfer/file_rows.h"
@@ -27,9 +29,11 @@ void Register(ExtensionLoader& loader) {
   RegisterAttachTypes(config);
   RegisterInsertValues(config);
   RegisterLineage(config);
+  RegisterFolderScans(config);
   RegisterMetadataLogType(loader.GetDatabaseInstance());
   RegisterSecretType(loader);
-  for (const TableFunction& scan : {ScanFunction(), RowsAtFunction(), ImportRowsFunction()})
+  for (const TableFunction& scan :
+       {ScanFunction(), RowsAtFunction(), ImportRowsFunction(), MatchEventsFunction()})
     loader.RegisterFunction(scan);
   for (const ScalarFunction& helper : {SpellsValueFunction(), StrictJsonFunction()})
     loader.RegisterFunction(helper);

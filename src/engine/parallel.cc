@@ -1,5 +1,7 @@
 #include "engine/parallel.h"
 
+#include <future>
+
 #include "engine/progress.h"
 
 namespace lochan::engine {
@@ -28,6 +30,23 @@ void ForEachInParallel(ClientContext& context, const std::string& activity, size
     }));
   }
   helpers.WorkOnTasks();
+}
+
+void ForEachOnOwnThreads(size_t threads, size_t count, const std::function<void(size_t)>& work) {
+  std::atomic<size_t> next = 0;
+  const auto run = [&] {
+    try {
+      for (size_t number = next++; number < count; number = next++) work(number);
+    } catch (...) {
+      next = count;
+      throw;
+    }
+  };
+  std::vector<std::future<void>> helpers;
+  while (helpers.size() + 1 < std::min(threads, count))
+    helpers.push_back(std::async(std::launch::async, run));
+  run();
+  for (std::future<void>& helper : helpers) helper.get();
 }
 
 }  // namespace lochan::engine

@@ -10,4 +10,8 @@ namespace lochan::engine {
 void ForEachInParallel(ClientContext& context, const std::string& activity, size_t count,
                        const std::function<void(size_t)>& work);
 
+// The same on this thread and on new ones, for work that waits, or that a running query needs at
+// once.
+void ForEachOnOwnThreads(size_t threads, size_t count, const std::function<void(size_t)>& work);
+
 }  // namespace lochan::engine

@@ -10,6 +10,7 @@ constexpr const char* kTimeoutSetting = "lochan_catalog_timeout_ms";
 constexpr const char* kGroupSetting = "lochan_files_per_summary";
 constexpr const char* kStoreSetting = "lochan_store_summaries";
 constexpr const char* kStreamSetting = "lochan_stream_reads";
+constexpr const char* kIndexSetting = "lochan_use_indexes";
 constexpr const char* kRetriesSetting = "ducklake_max_retry_count";
 constexpr const char* kRetryWaitSetting = "ducklake_retry_wait_ms";
 constexpr const char* kBackoffSetting = "ducklake_retry_backoff";
@@ -76,6 +77,7 @@ void RegisterSettings(DBConfig& config) {
       "Whether queries and commits store the file summaries that they make, in lakes attached from "
       "now on",
       Value::BOOLEAN(true));
+  add(kIndexSetting, "Whether scans skip rows by search indexes", Value::BOOLEAN(true));
   config.AddExtensionOption(kGroupSetting,
                             "How many files a summary covers, in lakes attached from now on",
                             LogicalType::UBIGINT, Value::UBIGINT(SummaryPolicy().files_per_group),
@@ -106,6 +108,10 @@ SummaryPolicy SummaryPolicyOf(ClientContext& context) {
 
 StreamReads StreamReadsOf(ClientContext& context) {
   return ParseStreamReads(SettingOf(context, kStreamSetting));
+}
+
+bool UsesIndexes(ClientContext& context) {
+  return SettingOf(context, kIndexSetting).GetValue<bool>();
 }
 
 int64_t DefaultInlineLimit(ClientContext& context) {

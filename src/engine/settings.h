@@ -25,6 +25,7 @@ enum class StreamReads : uint8_t {
 };
 StreamReads StreamReadsOf(ClientContext& context);
 
+bool UsesIndexes(ClientContext& context);
 int64_t DefaultInlineLimit(ClientContext& context);
 bool WritesDeletionVectors(ClientContext& context);
 std::optional<int64_t> TargetFileBytes(ClientContext& context);

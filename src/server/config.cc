@@ -22,7 +22,7 @@ using Setters = std::map<std::string, Setter>;
 
 template <typename T, typename Parse>
 Setter SetterOf(T& field, Parse parse) {
-  return [&field, parse](std::string_view text) { field = parse(text); };
+  return [&field, parse = std::move(parse)](std::string_view text) { field = parse(text); };
 }
 
 std::string AsIs(std::string_view text) { return std::string(text); }

@@ -55,6 +55,12 @@ void Upkeep::Run(const std::stop_token& stop) {
     call("remove orphans", "ducklake_delete_orphaned_files");
   }
   call("summarize", "lochan_summarize_files");
+  Step("index", stop, [&] {
+    return databases_.Execute(
+        std::format("FROM lochan_refresh_indexes('{}') WHERE files_indexed > 0",
+                    Databases::alias()),
+        stop);
+  });
 }
 
 void Upkeep::Step(const std::string& step, const std::stop_token& stop,

@@ -22,6 +22,8 @@ STATEMENT = re.compile(r"(.*?);\n((?:-- gives: .*?\n)*)", re.DOTALL)
         "safety.md",
         "durability.md",
         "lineage.md",
+        "search.md",
+        "events.md",
     ],
 )
 def test_examples(page, tmp_path, monkeypatch):

@@ -70,6 +70,7 @@ def write(lake):
         row = {"id": 3, "name": "é", "big": 2**40, "real": 0.5, "tags": [1], "": "unnamed"}
         server.send("users", row, X_Scope_OrgID="acme")
         server.request("/v1/metrics", HISTOGRAM, Content_Type="application/json")
+    _write_indexes(lake)
     if lake.kind != "duckdb":
         _write_cluster(lake)
     for name, role in TOKENS.items():
@@ -81,6 +82,21 @@ def write(lake):
         (lake.data_path.parent / f"{name}.token").write_text(token)
     _execute(lake, "CALL lochan_revoke_token('lake', 'revoked')")
     _execute(lake, f"CALL lochan_backup('lake', '{lake.data_path.parent}/backup')")
+
+
+def _write_indexes(lake):
+    """With tokens that are listed, hashed and too long."""
+    _execute(
+        lake,
+        f"""CALL ducklake_set_option('lake', 'data_inlining_row_limit', 0);
+        CREATE TABLE logs AS SELECT range::INT AS n, 'Ärger ' || md5(range::VARCHAR)[:12] AS body
+            FROM range(1500);
+        INSERT INTO logs VALUES (-1, 'blk_12 ' || repeat('x', 300));
+        CALL lochan_create_index('lake', 'logs', 'body');
+        CALL lochan_create_index('lake', 'logs', 'n', kind => 'key');
+        CALL lochan_create_index('lake', '{lake.data_path}/main/logs', 'n', kind => 'key',
+            format => 'parquet', build => false)""",
+    )
 
 
 def _write_cluster(lake):

@@ -9,6 +9,7 @@ from tests.released import sample
 from tests.support import damage
 from tests.support.evolving_model import CLEAN_UP
 from tests.support.lake import Lake
+from tests.support.search import groups_read
 from tests.support.streams import on_shared_catalogs
 from tests.support.text_rows import fetch
 from tools.dev import hosts
@@ -117,6 +118,17 @@ def test_its_tokens_allow_what_they_did(lake, release):
         assert server.request("/v1/sql", "DELETE FROM users").status == 403
         server.token = sample.token(lake, "revoked")
         assert server.request("/v1/sql", "SELECT 1").json()["message"] == "The token was revoked"
+
+
+@pytest.mark.parametrize("run", RELEASES[2:], indirect=True)
+def test_its_indexes_serve(run):
+    for condition, number in [
+        ("body LIKE '%Ärger ' || md5('7')[:12]", "7"),
+        ("body LIKE '%lk_12 x%'", "-1"),
+        ("n + 0 = -1 AND n IN (-1, 9999)", "-1"),
+    ]:
+        query = f"SELECT n FROM logs WHERE {condition}"
+        assert (run(query), groups_read(run, query)) == ([[number]], 1)
 
 
 @on_shared_catalogs

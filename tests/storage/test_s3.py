@@ -10,6 +10,7 @@ import duckdb
 import pytest
 
 from tests.support.model import Model
+from tests.support.search import account, fill_sql, groups_read, rows_sql
 from tests.support.sweep import FORGET
 from tests.support.text_rows import fetch
 from tests.support.wire import FailingStore, WireFault
@@ -171,3 +172,23 @@ def test_a_backup_out_of_a_store_and_into_one(lake, run, store, tmp_path):
     run(f"ATTACH 'ducklake:{catalog}' AS again")
     assert run("SELECT count(*), min(n) FROM again.sales.t") == [(1901, -1)]
     assert run("FROM lochan_verify('again', deep => true)") == []
+
+
+@on_sqlite
+def test_an_index_is_read_by_range_and_made_again_if_it_is_gone(run, store, lake):
+    needle = "SELECT id FROM {} WHERE body LIKE '%w5000x%'"
+    run(f"{store.secret_sql()}; {lake.attach_sql}; {fill_sql()}")
+    run("CALL lochan_create_index('lake', 't', 'body')")
+    run(f"CALL lochan_create_index('lake', '{lake.data_path}/main', 'body', format => 'parquet')")
+    for source in ("t", f"'{lake.data_path}/main/t/*.parquet'"):
+        query = needle.format(source)
+        assert (run(query), groups_read(run, query)) == ([(5000,)], 1)
+    run(f"INSERT INTO t {rows_sql(70_000, 70_100)}; CALL lochan_refresh_indexes('lake')")
+    assert sum(name.endswith(".index") for name in objects(run, lake)) == 2
+    lake.in_catalog("UPDATE lochan_v1_index_objects SET path = 'gone.index'")
+    assert run(needle.format("t")) == [(5000,)]
+    assert "index object" in account(run, needle.format("t"))["Index Notes"]
+    assert (
+        run("SELECT files_indexed, objects_lost FROM lochan_refresh_indexes('lake')")
+        == [(11, 1)] * 2
+    )

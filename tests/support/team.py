@@ -124,6 +124,13 @@ STATEMENTS = {
     "FROM lochan_file_stats('lake', 'notes')": READERS,
     "FROM absent('events', '2000-01-01', now())": READERS | ACME,
     "FROM absent('events', '2000-01-01', now(), tenant => 'other')": READERS,
+    "FROM lochan_grep('lake', 'notes', 'a')": READERS | ACME,
+    "FROM transaction('events')": READERS | ACME,
+    "FROM sequence('events', ['true', '(SELECT count(*) > 0 FROM hr.pay)'])": READERS,
+    "FROM lochan_matching_ranges('lake', 'notes', 'true')": READERS,
+    "FROM lochan_matching_ranges('lake', 'orders', 'id IN (SELECT id FROM hr.pay)',"
+    " schema => 'sales')": READERS,
+    "FROM lochan_indexes('lake', 'pay', schema => 'hr')": READERS,
     "FROM lochan_status('lake')": READERS,
     "FROM lochan_stream_nodes('lake')": READERS,
     "FROM lochan_cluster_status('lake')": READERS,

@@ -48,7 +48,8 @@ def parse_arguments() -> argparse.Namespace:
         "--quick", action="store_true", help="at small sizes, to see that it works"
     )
 
-    command = commands.add_parser("fuzz", help="feed the stream's log to libFuzzer")
+    command = commands.add_parser("fuzz", help="feed one of our formats to libFuzzer")
+    command.add_argument("target", nargs="?", choices=fuzz.ROOM_OF_TARGET, default="log")
     command.add_argument("--seconds", type=int, default=60, help="how long (default: 60)")
 
     return parser.parse_args()
@@ -76,7 +77,7 @@ def main() -> int:
         case "bench":
             return bench.bench(arguments.keyword, arguments.rounds, quick=arguments.quick)
         case "fuzz":
-            fuzz.fuzz(arguments.seconds)
+            fuzz.fuzz(arguments.target, arguments.seconds)
         case "lint":
             return lint.lint(arguments.paths, fix=arguments.fix)
     return 0

@@ -1,21 +1,23 @@
-"""Builds tests/fuzz/log_fuzzer.cc with Clang, and runs it under ASan and UBSan."""
+"""Builds one of tests/fuzz with Clang, and runs it under ASan and UBSan."""
 
 from pathlib import Path
 
 from tools.dev.workspace import BUILD, ROOT, TOOLCHAIN, announce, conda_env, run
 
 FOLDER = BUILD / "fuzz"
-TARGET = ("tests/stream/fuzz_log.cc", "tests/fuzz/log_fuzzer.cc")
+ROOM_OF_TARGET = {"log": "stream", "index": "search"}
 
 
-def fuzz(seconds: int) -> None:
+def fuzz(target: str, seconds: int) -> None:
     """The corpus is kept for the next run, and an input that fails is saved beside it."""
-    corpus, program = FOLDER / "corpus", FOLDER / "log_fuzzer"
+    corpus, program = FOLDER / f"{target}_corpus", FOLDER / f"{target}_fuzzer"
     corpus.mkdir(parents=True, exist_ok=True)
     compiler = conda_env("fuzz") / "bin/clang++"
     announce("Building")
-    sources = [_as_one_unit("core"), _as_one_unit("stream"), *(ROOT / name for name in TARGET)]
-    run(compiler, *_flags(), *sources, "-lxxhash", "-lz", "-o", program)
+    room = ROOM_OF_TARGET[target]
+    sources = [_as_one_unit("core"), _as_one_unit(room)]
+    sources += [ROOT / f"tests/{room}/fuzz_{target}.cc", ROOT / f"tests/fuzz/{target}_fuzzer.cc"]
+    run(compiler, *_flags(), *sources, "-lcrypto", "-lxxhash", "-lz", "-lzstd", "-o", program)
     limits = [f"-max_total_time={seconds}", "-timeout=10", "-malloc_limit_mb=64"]
     run(program, *limits, "-print_final_stats=1", f"-artifact_prefix={FOLDER}/", corpus)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from tools.dev.workspace import ROOT, TOOLCHAIN
 
 # The C++ tests that take minutes under one, and so run there only with --long or -k.
-TOO_SLOW = "*duckdb*:*Fullest*:Interleavings.*:*RandomHistories*"
+TOO_SLOW = "*duckdb*:*Fullest*:Interleavings.*:*RandomHistories*:ClusterOrdeal.KeepsItsPromises"
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,17 @@ def _preloading(*libraries: str) -> str:
 ADDRESS = Sanitizer(
     name="address",
     checks="address,undefined",
-    usual_tests=("core", "catalog", "stream", "api", "safety", "steward", "serve", "sql/cases"),
+    usual_tests=(
+        "core",
+        "catalog",
+        "stream",
+        "search",
+        "api",
+        "safety",
+        "steward",
+        "serve",
+        "sql/cases",
+    ),
     options={"ASAN_OPTIONS": "abort_on_error=1", "UBSAN_OPTIONS": "print_stacktrace=1"},
     python_options={
         # The runtime looks for C++'s exception functions when it starts.

@@ -36,14 +36,21 @@ constexpr auto kOwnShapes = std::to_array<OwnShape>({
     {"lochan_v1_cluster_members",
      "node VARCHAR(64) PRIMARY KEY, incarnation BIGINT, standing BIGINT, zone_name VARCHAR, "
      "public_key VARCHAR, key_pin VARCHAR, does_upkeep BIGINT, copies BIGINT, lease BIGINT, "
-     "beats BIGINT, fence "
-     "BIGINT, cleared BIGINT, closed_through BIGINT, logged_at BIGINT, reserved_until BIGINT, "
+     "beats BIGINT, fence BIGINT, cleared BIGINT, closed_through BIGINT, logged_at BIGINT, "
+     "reserved_until BIGINT, "
      "horizon BIGINT"},
     {"lochan_v1_cluster_keys",
      "snapshot_id BIGINT PRIMARY KEY, last_arrival BIGINT, batch_keys VARCHAR"},
     {"lochan_v1_tokens",
      "token_hash VARCHAR(64) PRIMARY KEY, token_name VARCHAR, roles VARCHAR, created_at BIGINT, "
      "created_by VARCHAR, expires_at BIGINT, revoked_at BIGINT"},
+    {"lochan_v1_index_objects",
+     "object_name VARCHAR(64) PRIMARY KEY, table_id BIGINT, column_id BIGINT, index_kind VARCHAR, "
+     "path VARCHAR, path_is_relative BIGINT, object_state BIGINT, changed_at BIGINT, file_ids "
+     "VARCHAR, size_bytes BIGINT, directory_bytes BIGINT, encryption_key VARCHAR"},
+    {"lochan_v1_folder_indexes",
+     "table_id BIGINT, column_id BIGINT, index_kind VARCHAR, folder VARCHAR, column_name VARCHAR, "
+     "column_type VARCHAR, is_exact BIGINT"},
 });
 
 const OwnShape& ShapeOf(OwnTable table) { return kOwnShapes.at(static_cast<size_t>(table)); }

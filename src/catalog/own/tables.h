@@ -25,7 +25,9 @@ enum class OwnTable : uint8_t {
   kStreamPasses,
   kClusterMembers,
   kClusterKeys,
-  kTokens
+  kTokens,
+  kIndexObjects,
+  kFolderIndexes
 };
 
 std::string NameOf(OwnTable table);

@@ -74,6 +74,11 @@ class CatalogCopier {
       target_.Run({{"DELETE FROM @" + NameOf(table)}});
       if (tables.contains(NameOf(table))) CopyRows("@" + NameOf(table), "*", "");
     }
+    // Their objects stay behind, and are made again by a refresh.
+    if (tables.contains(NameOf(OwnTable::kFolderIndexes))) {
+      target_.Run({{"DELETE FROM @lochan_v1_folder_indexes"}});
+      CopyRows("@lochan_v1_folder_indexes", "*", "");
+    }
     if (tables.contains(NameOf(OwnTable::kStreamNodes))) CopyStreamRecords(kStreamTables);
     if (tables.contains(NameOf(OwnTable::kClusterMembers))) CopyStreamRecords(kClusterTables);
     if (!target_.Run({target_.backend().FindTable(kSummariesTable)})[0].empty())
@@ -259,6 +264,8 @@ Snapshot CopyCatalog(const CatalogCopy& copy, Session& source, const Patience& p
   if (HasOwnTable(source, OwnTable::kStreamNodes)) ProvideStreamTables(copy.to.pool(), patience);
   if (HasOwnTable(source, OwnTable::kClusterMembers))
     ProvideClusterTables(copy.to.pool(), patience);
+  if (HasOwnTable(source, OwnTable::kFolderIndexes))
+    ProvideOwnTable(copy.to.pool(), OwnTable::kFolderIndexes, patience);
   if (copy.shares_files) {
     const Rows identity = source.Run({source.backend().SelectIdentity()})[0];
     copy.to.home().RecordAsCopyOf(RowReader(identity.at(0), "its identity").Text(), patience);

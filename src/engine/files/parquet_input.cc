@@ -2,7 +2,7 @@
 
 #include "duckdb/storage/external_file_cache.hpp"
 #include "engine/errors.h"
-#include "engine/files/new_files.h"
+#include "engine/files/whole_files.h"
 
 namespace lochan::engine {
 namespace {
@@ -66,23 +66,15 @@ void FailIfStoreRefused(const std::string& path, const std::exception& error) {
 
 shared_ptr<ParquetReader> OpenParquetUncounted(ClientContext& context, const Table& table,
                                                const StoredFile& file) {
-  OpenFileInfo info(file.path.Under(table.folder));
+  OpenFileInfo info = UnchangingFile(file.path.Under(table.folder), file.size_bytes);
   if (!StringUtil::CIEquals(file.format, "parquet")) {
     Fail(ErrorKind::kUnsupported, "\"{}\" is in the format {}, which Lochan cannot read", info.path,
          file.format);
   }
-  info.extended_info = make_shared_ptr<ExtendedOpenFileInfo>();
   auto& known = info.extended_info->options;
   if (file.footer_bytes > 0) known["footer_size"] = Value::UBIGINT(file.footer_bytes.value_or(0));
   if (file.encryption_key)
     known["encryption_key"] = Value::BLOB_RAW(Blob::FromBase64(string_t(*file.encryption_key)));
-  if (!IsLocalPath(info.path)) {
-    // A lake's files never change, so a store need not be asked about them.
-    known["file_size"] = Value::UBIGINT(file.size_bytes);
-    known["etag"] = Value("");
-    known["last_modified"] = Value::TIMESTAMP(timestamp_t(0));
-    known["validate_external_file_cache"] = Value::BOOLEAN(false);
-  }
   ParquetOptions options;
   options.can_have_nan = true;
   shared_ptr<ParquetReader> reader;
@@ -124,6 +116,25 @@ idx_t SelectColumn(ParquetReader& reader, ColumnIndex column) {
   reader.column_ids.emplace_back(column.GetPrimaryIndex());
   reader.column_indexes.push_back(std::move(column));
   return reader.column_indexes.size() - 1;
+}
+
+vector<idx_t> GroupsStartingIn(const ParquetReader& reader, int64_t first, int64_t end) {
+  vector<idx_t> groups;
+  int64_t start = 0;
+  const auto& all = reader.GetFileMetadata()->row_groups;
+  for (idx_t group = 0; group < all.size() && start < end; start += all[group++].num_rows) {
+    // The reader would take an empty group for the end of the file.
+    if (start >= first && all[group].num_rows > 0) groups.push_back(group);
+  }
+  return groups;
+}
+
+std::vector<int64_t> RowsOfGroups(const ParquetReader& reader) {
+  std::vector<int64_t> rows;
+  for (const auto& group : reader.GetFileMetadata()->row_groups) {
+    if (group.num_rows > 0) rows.push_back(group.num_rows);
+  }
+  return rows;
 }
 
 bool ReadParquet(ClientContext& context, ParquetReader& reader, ParquetReaderScanState& state,

@@ -24,6 +24,10 @@ std::optional<idx_t> FindColumn(const ParquetReader& reader, FieldId field);
 // Has the reader give the column, and says where it will be in each chunk.
 idx_t SelectColumn(ParquetReader& reader, ColumnIndex column);
 
+// Both pass over the row groups that are empty.
+vector<idx_t> GroupsStartingIn(const ParquetReader& reader, int64_t first, int64_t end);
+std::vector<int64_t> RowsOfGroups(const ParquetReader& reader);
+
 // Fills `chunk` with the next rows that pass the reader's filters. False at the end.
 bool ReadParquet(ClientContext& context, ParquetReader& reader, ParquetReaderScanState& state,
                  DataChunk& chunk);

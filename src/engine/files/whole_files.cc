@@ -86,6 +86,18 @@ std::vector<OpenFileInfo> ListLakeFiles(FileSystem& files, const std::string& da
   return found;
 }
 
+OpenFileInfo UnchangingFile(const std::string& path, int64_t size_bytes) {
+  OpenFileInfo info(path);
+  info.extended_info = make_shared_ptr<ExtendedOpenFileInfo>();
+  if (IsLocalPath(path)) return info;
+  auto& known = info.extended_info->options;
+  known["file_size"] = Value::UBIGINT(size_bytes);
+  known["etag"] = Value("");
+  known["last_modified"] = Value::TIMESTAMP(timestamp_t(0));
+  known["validate_external_file_cache"] = Value::BOOLEAN(false);
+  return info;
+}
+
 unique_ptr<FileHandle> OpenIfThere(ClientContext& context, const std::string& path) {
   try {
     return FileSystem::GetFileSystem(context).OpenFile(

@@ -14,6 +14,9 @@ namespace lochan::engine {
 // The Parquet and Puffin files under a folder, in order. It follows no link to another.
 std::vector<OpenFileInfo> ListLakeFiles(FileSystem& files, const std::string& data_path);
 
+// A lake's files never change, so a store need not be asked about them.
+OpenFileInfo UnchangingFile(const std::string& path, int64_t size_bytes);
+
 // Null if there is no such file. It goes by no cache.
 unique_ptr<FileHandle> OpenIfThere(ClientContext& context, const std::string& path);
 

@@ -121,11 +121,11 @@ TableFunctionSet OverloadsOf(const LakeFunction& described) {
 std::vector<TableFunctionSet> LakeFunctions() {
   std::vector<TableFunctionSet> all;
   for (const auto& topic :
-       {SnapshotFunctions(), OptionFunctions(), FileFunctions(), AddFileFunctions(),
-        CompactionFunctions(), CleanupFunctions(), SummaryFunctions(), TagFunctions(),
-        SafetyFunctions(), HistoryFunctions(), DirectoryFunctions(), MaintenanceFunctions(),
-        LineageFunctions(), TransferFunctions(), StreamFunctions(), StreamNodeFunctions(),
-        TokenFunctions()}) {
+       {SnapshotFunctions(),   OptionFunctions(),   FileFunctions(),      AddFileFunctions(),
+        CompactionFunctions(), CleanupFunctions(),  SummaryFunctions(),   TagFunctions(),
+        SafetyFunctions(),     HistoryFunctions(),  DirectoryFunctions(), MaintenanceFunctions(),
+        LineageFunctions(),    TransferFunctions(), StreamFunctions(),    StreamNodeFunctions(),
+        TokenFunctions(),      IndexFunctions(),    NeedleFunctions(),    EventFunctions()}) {
     std::ranges::transform(topic, std::back_inserter(all), OverloadsOf);
   }
   return all;

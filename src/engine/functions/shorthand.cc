@@ -31,7 +31,9 @@ unique_ptr<TableRef> ExpandShorthand(ClientContext& /*context*/, TableFunctionBi
 std::optional<TableFunctionSet> ShorthandAmong(const std::vector<TableFunctionSet>& functions,
                                                const std::string& name,
                                                std::vector<std::string> first_arguments) {
-  const char* prefix = name == "freshness" || name == "absent" ? "lochan_" : "ducklake_";
+  constexpr std::array<std::string_view, 4> kOurs = {"absent", "freshness", "sequence",
+                                                     "transaction"};
+  const char* prefix = std::ranges::count(kOurs, name) > 0 ? "lochan_" : "ducklake_";
   const auto found = std::ranges::find(functions, prefix + name, &TableFunctionSet::name);
   if (found == functions.end()) return std::nullopt;
   auto expansion = make_shared_ptr<Expansion>();

@@ -48,7 +48,7 @@ std::vector<Role> RolesOfCall(const Call& call) {
     if (role.schema && !role.table && !definitions->FindSchema(*role.schema) && main &&
         definitions->FindMember(main->id, *role.schema)) {
       Fail(ErrorKind::kInvalid, "There is no schema \"{}\". For the table, write {}", *role.schema,
-           ToString({role.right, DEFAULT_SCHEMA, role.schema, role.tenant}));
+           ToString(Role{role.right, DEFAULT_SCHEMA, role.schema, role.tenant}));
     }
   }
   if (roles.empty() || roles.size() > kMostRoles)

@@ -5,16 +5,25 @@
 #include <filesystem>
 
 #include "catalog/own/tags.h"
+#include "catalog/read/history.h"
 #include "catalog/safety/traces.h"
 #include "catalog/upkeep/expire.h"
 #include "catalog/upkeep/named_files.h"
 #include "core/text.h"
 #include "engine/errors.h"
+#include "engine/search/refresh.h"
 #include "engine/settings.h"
 #include "engine/upkeep/cleanup.h"
 
 namespace lochan::engine {
 namespace {
+
+// An index has the words of deleted rows too. One that is being written may have any.
+bool HasTraces(const IndexObject& object, const RecordedTable& table,
+               std::span<const FileId> staying) {
+  return table.is_dropped || object.state != IndexObject::State::kLive || object.files.empty() ||
+         !std::ranges::includes(staying, object.files);
+}
 
 class Erasure {
  public:
@@ -63,11 +72,14 @@ class Erasure {
           for (const std::string& path : *paths) take_("remove file", &tables_[i], path);
         }
       }
-      return RemoveFiles();
+      RemoveFiles();
+      for (const RecordedTable& table : tables_) ListIndexedTraces(table);
+      return;
     }
     ExpireSnapshots(lake_, doomed, patience_);
     for (const RecordedTable& table : tables_) ForgetBounds(lake_.pool(), table.id, patience_);
     RemoveFiles();
+    for (const RecordedTable& table : tables_) RemoveIndexedTraces(table);
     lake_.pool().backend().Scrub(patience_);
     CheckNothingIsLeft(traces);
   }
@@ -146,6 +158,33 @@ class Erasure {
       take_("remove file", owner, path);
       if (!scope_.dry_run && owner != nullptr) RemoveEmptyFolders(path, owner->folder);
     }
+  }
+
+  void ListIndexedTraces(const RecordedTable& table) {
+    std::vector<FileId> staying;
+    for (const auto& [data, delete_files, inlined] :
+         LoadHistory(lake_.pool(), table.id, {}, {INT64_MAX}, patience_).files) {
+      if (!data.end_snapshot && delete_files.empty() && inlined.empty()) staying.push_back(data.id);
+    }
+    std::ranges::sort(staying);
+    Session session(lake_.pool(), Session::Mode::kRead, patience_);
+    for (const IndexObject& object : LoadIndexObjects(session, table.id)) {
+      if (HasTraces(object, table, staying))
+        take_("remove index object", &table, object.path.Under(lake_.data_path()));
+    }
+  }
+
+  void RemoveIndexedTraces(const RecordedTable& table) {
+    const std::vector<FileId> known = [&] {
+      Session session(lake_.pool(), Session::Mode::kRead, patience_);
+      return LoadDataFileIds(session, table.id);
+    }();
+    const auto has_traces = [&](const IndexObject& object) {
+      return HasTraces(object, table, known);
+    };
+    for (const std::string& path :
+         RemoveIndexObjects(transaction_.client(), lake_, table.id, has_traces))
+      take_("remove index object", &table, path);
   }
 
   // A partition's folder is named after its rows' value.

@@ -5,6 +5,7 @@
 #include "engine/errors.h"
 #include "engine/files/parquet_input.h"
 #include "engine/files/whole_files.h"
+#include "engine/search/refresh.h"
 #include "engine/settings.h"
 
 namespace lochan::engine {
@@ -69,6 +70,11 @@ void Repair(LakeTransaction& transaction, const RepairPlan& plan, const TakeReme
     if (copy &&
         (plan.dry_run || CopyWholeFile(context, *copy, file->path(), file->stored().checksum))) {
       DropFromCache(context, file->path());
+      // An index may have been made of the damaged bytes.
+      RemoveIndexObjects(
+          context, transaction.catalog().lake(), table->id, [&](const IndexObject& object) {
+            return !plan.dry_run && std::ranges::binary_search(object.files, file->stored().id);
+          });
       return report(Remedy::kReplaced, std::format("From \"{}\"", *copy));
     }
     if (lost.contains(table->id) && lost[table->id].back() == file->recorded.data.id)

@@ -1,6 +1,7 @@
 #include "engine/scan/expression_predicate.h"
 
 #include "engine/scan/filters.h"
+#include "engine/search/pattern_filters.h"
 
 namespace lochan::engine {
 namespace {
@@ -33,6 +34,8 @@ class PredicateFinder {
       }
       case ExpressionClass::BOUND_OPERATOR:
         return OfOperator(filter.Cast<BoundOperatorExpression>());
+      case ExpressionClass::BOUND_FUNCTION:
+        return PatternPredicate(filter.Cast<BoundFunctionExpression>(), column_of_);
       default:
         return {};
     }
@@ -84,6 +87,9 @@ class PredicateFinder {
     const Value& constant = right.Cast<BoundConstantExpression>().value;
     if (const Column* column = FieldOf(left))
       return ComparisonPredicate(*column, comparison, constant);
+    if (comparison == ExpressionType::COMPARE_EQUAL &&
+        left.return_type.id() == LogicalTypeId::VARCHAR)
+      return RecasedEqualityPredicate(left, constant, column_of_);
     if (left.GetExpressionClass() != ExpressionClass::BOUND_FUNCTION) return {};
     const auto& call = left.Cast<BoundFunctionExpression>();
     const Transform part = TransformNamed(call.function.name);
@@ -112,6 +118,7 @@ class PredicateFinder {
   ClientContext& context_;
   const LogicalGet& get_;
   const Table& table_;
+  ColumnFinder column_of_ = [this](const Expression& one) { return FieldOf(one); };
 };
 
 }  // namespace

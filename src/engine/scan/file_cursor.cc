@@ -106,13 +106,7 @@ class FileCursor final : public RowCursor {
 std::unique_ptr<RowCursor> ReadFile(ClientContext& context, const ScanSpec& spec,
                                     std::shared_ptr<const OpenFile> file, idx_t index,
                                     int64_t first, int64_t end) {
-  vector<idx_t> groups;
-  int64_t start = 0;
-  const auto& all = file->reader->GetFileMetadata()->row_groups;
-  for (idx_t group = 0; group < all.size() && start < end; start += all[group++].num_rows) {
-    // The reader would take an empty group for the end of the file.
-    if (start >= first && all[group].num_rows > 0) groups.push_back(group);
-  }
+  vector<idx_t> groups = GroupsStartingIn(*file->reader, first, end);
   return std::make_unique<FileCursor>(context, spec, std::move(file), index, std::move(groups));
 }
 

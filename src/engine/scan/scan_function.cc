@@ -8,6 +8,7 @@
 #include "engine/scan/table_scan.h"
 #include "engine/scan/top_rows.h"
 #include "engine/scan/virtual_columns.h"
+#include "engine/search/narrowing.h"
 #include "engine/streams/hot_scan.h"
 
 namespace lochan::engine {
@@ -16,11 +17,14 @@ namespace {
 constexpr const char* kScanName = "ducklake_scan";
 
 struct SharedScanState final : public GlobalTableFunctionState {
-  SharedScanState(ScanSpec spec, const FileEntries& files, std::function<bool(size_t)> is_wanted)
-      : scan(std::move(spec), files, std::move(is_wanted)) {}
+  SharedScanState(ScanSpec spec, const FileEntries& files, std::function<bool(size_t)> is_wanted,
+                  Narrowing narrowing)
+      : scan(std::move(spec), files, std::move(is_wanted), narrowing.groups),
+        of_indexes(std::move(narrowing.account)) {}
   idx_t MaxThreads() const override { return std::max<idx_t>(scan.piece_count(), 1); }
 
   TableScan scan;
+  decltype(Narrowing::account) of_indexes;
   size_t file_count = 0;       // Of the whole table, if the query is profiled.
   bool tells_of_files = true;  // Which it opened would tell a tenant of the others' values.
   vector<idx_t> projection;    // Empty unless some columns are read only to filter by.
@@ -61,7 +65,8 @@ unique_ptr<GlobalTableFunctionState> StartScan(ClientContext& context,
   FileEntries files = transaction.Prune(spec.state, predicate);
   if (binding.is_search) transaction.NoteSearch(*binding.table, predicate, files);
   auto is_wanted = PrepareForTopRows(transaction, spec, files);
-  auto state = make_uniq<SharedScanState>(std::move(spec), files, std::move(is_wanted));
+  auto state = make_uniq<SharedScanState>(std::move(spec), files, std::move(is_wanted),
+                                          Narrow(transaction, *binding.table, files, predicate));
   state->scan.Limit(reach);
   state->tells_of_files = reach.is_whole;
   if (const auto hot = HotScan::Of(transaction, binding.table, binding.at))
@@ -88,6 +93,7 @@ void CountFiles(const SharedScanState& shared, InsertionOrderPreservingMap<strin
   const size_t opened = shared.scan.opened_count();
   lines["Total Files Read"] = std::to_string(opened);
   lines["Files Skipped"] = std::to_string(shared.file_count - opened);
+  for (const auto& [name, text] : shared.of_indexes) lines[name] = text;
 }
 
 void ContinueScan(ClientContext& context, TableFunctionInput& input, DataChunk& output) {

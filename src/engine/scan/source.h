@@ -36,6 +36,18 @@ struct ScanSpec {
   }
 };
 
+// A row group, by its rows' positions in their file.
+struct RowRange {
+  int64_t first = 0;
+  int64_t end = 0;
+
+  auto operator<=>(const RowRange&) const = default;
+};
+
+// For each of some files, the groups that may have a wanted row, in order, unless all must be read.
+// If it is empty, that holds for every file.
+using GroupsByFile = std::vector<std::optional<std::vector<RowRange>>>;
+
 // Reads one piece of a table, on one thread.
 class RowCursor {
  public:

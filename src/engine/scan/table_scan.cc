@@ -7,6 +7,29 @@
 #include "engine/types/logical_type.h"
 
 namespace lochan::engine {
+namespace {
+
+// The catalog does not know a file's row groups, so we cut at their usual size.
+constexpr int64_t kPieceRows = DEFAULT_ROW_GROUP_SIZE;
+
+std::vector<RowRange> PiecesOfFile(const DataFile& file,
+                                   const std::optional<std::vector<RowRange>>& groups) {
+  std::vector<RowRange> pieces;
+  if (!groups) {
+    for (int64_t first = 0; first < file.record_count; first += kPieceRows)
+      pieces.push_back({first, first + kPieceRows});
+    return pieces;
+  }
+  for (const RowRange& group : *groups) {
+    if (pieces.empty() || pieces.back().end != group.first ||
+        group.end - pieces.back().first > kPieceRows)
+      pieces.push_back(group);
+    pieces.back().end = group.end;
+  }
+  return pieces;
+}
+
+}  // namespace
 
 ScanSpec MakeScanSpec(TableState state, vector<ColumnIndex> columns,
                       optional_ptr<const TableFilterSet> filters) {
@@ -42,10 +65,9 @@ Predicate PredicateOf(const ScanSpec& spec) {
   return Predicate::All(std::move(conditions));
 }
 
-TableScan::TableScan(ScanSpec spec, const FileEntries& files, std::function<bool(size_t)> is_wanted)
+TableScan::TableScan(ScanSpec spec, const FileEntries& files, std::function<bool(size_t)> is_wanted,
+                     const GroupsByFile& groups)
     : spec_(std::move(spec)), is_wanted_(std::move(is_wanted)) {
-  // The catalog does not know a file's row groups, so we cut at their usual size.
-  constexpr int64_t kPieceRows = DEFAULT_ROW_GROUP_SIZE;
   const TableContents& contents = spec_.state.contents;
   std::unordered_map<const FileEntry*, idx_t> indexes;
   if (spec_.NumbersFiles()) {
@@ -56,10 +78,11 @@ TableScan::TableScan(ScanSpec spec, const FileEntries& files, std::function<bool
     file.entry = entry.get();
     file.place = files_.size() - 1;
     file.index = indexes.empty() ? 0 : indexes.at(entry.get());
-    for (int64_t first = 0; first < entry->data.record_count;
-         first += kPieceRows, ++file.pieces_left) {
-      pieces_.push_back({.file = &file, .first = first, .end = first + kPieceRows});
-    }
+    const size_t first_piece = pieces_.size();
+    for (const auto& [first, end] :
+         PiecesOfFile(entry->data, groups.empty() ? std::nullopt : groups[file.place]))
+      pieces_.push_back({.file = &file, .first = first, .end = end});
+    file.pieces_left = static_cast<int64_t>(pieces_.size() - first_piece);
   }
   int64_t before = 0;
   for (const auto& batch : contents.inlined) {

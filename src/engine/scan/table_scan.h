@@ -36,7 +36,8 @@ class TableScan {
 
   // Reads `files`, which are some of the table's, and all inlined rows. `is_wanted` may drop a file
   // at the last moment, by its place in `files`.
-  TableScan(ScanSpec spec, const FileEntries& files, std::function<bool(size_t)> is_wanted = {});
+  TableScan(ScanSpec spec, const FileEntries& files, std::function<bool(size_t)> is_wanted = {},
+            const GroupsByFile& groups = {});
 
   // It then gives only the rows within that. Call it before Next().
   void Limit(const Reach& reach);

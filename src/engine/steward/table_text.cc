@@ -1,5 +1,6 @@
 #include "engine/steward/table_text.h"
 
+#include "core/indexes.h"
 #include "core/partitioning.h"
 #include "core/text.h"
 #include "engine/ddl/arrangement.h"
@@ -67,6 +68,31 @@ std::string SqlName(const LakeTransaction& transaction, const std::string& schem
                     const std::string& name) {
   return std::format("{}.{}.{}", Quote(transaction.catalog().GetName()), Quote(schema),
                      Quote(name));
+}
+
+std::string SqlName(LakeTransaction& transaction, const Table& table) {
+  return SqlName(transaction, transaction.definitions()->FindSchema(table.schema_id)->name,
+                 table.name);
+}
+
+std::string ExpressionSql(const std::string& text) {
+  // If it stands both alone and in brackets, it closes none of those around it.
+  std::string sql = "(" + text + "\n)";
+  try {
+    if (Parser::ParseExpressionList(text).size() == 1 &&
+        Parser::ParseExpressionList(sql).size() == 1)
+      return sql;
+  } catch (const ParserException& error) {
+    Fail(ErrorKind::kInvalid, "{} is no SQL expression: {}", Quote(text, '\''), MessageOf(error));
+  }
+  Fail(ErrorKind::kInvalid, "{} must be one SQL expression", Quote(text, '\''));
+}
+
+const Column& RequireTimeColumn(const Table& table, const std::optional<std::string>& name) {
+  const Column* column = name ? &RequireColumn(table, *name) : TimeColumnOf(table);
+  if (column != nullptr && IsOfTimes(*column)) return *column;
+  Fail(ErrorKind::kInvalid, "\"{}\" has no column {}of dates or timestamps", table.name,
+       name ? Quote(*name) + " " : "");
 }
 
 std::string Comparable(const std::string& value, const Column& column) {

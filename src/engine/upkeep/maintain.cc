@@ -19,6 +19,7 @@ constexpr auto kUpkeepSteps = std::to_array<UpkeepStep>({
     {"expire", "ducklake_expire_snapshots", "snapshots"},
     {"merge", "ducklake_merge_adjacent_files", "files", "files_processed"},
     {"rewrite", "ducklake_rewrite_data_files", "files", "files_processed"},
+    {"index", "lochan_refresh_indexes", "files", "files_indexed"},
     {"clean up", "ducklake_cleanup_old_files", "files"},
     {"remove orphans", "ducklake_delete_orphaned_files", "files"},
     {"summarize", "lochan_summarize_files"},

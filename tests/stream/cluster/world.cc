@@ -194,7 +194,7 @@ bool Network::DeliverOne(bool keeps_a_copy) {
   if (packets_.empty()) return false;
   const auto picked = packets_.begin() + world_.chance.Below(std::ssize(packets_));
   if ((picked->reply ? picked->trip->sender : picked->trip->receiver)->is_paused) return false;
-  const Packet packet = *picked;
+  const Packet packet = keeps_a_copy ? *picked : std::move(*picked);
   if (!keeps_a_copy) packets_.erase(picked);
   Deliver(packet);
   return true;
