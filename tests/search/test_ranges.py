@@ -72,11 +72,14 @@ def test_a_table_without_times_gets_only_files(run):
         ranges(run, "true", ", dialect => 'hive'")
 
 
-def test_the_filter_of_a_subquery_that_a_macro_hides_is_not_the_table_s(run, indexed):
-    run("CREATE TABLE other AS SELECT range % 2 AS n, range * 7 AS k FROM range(100000)")
-    run("CREATE MACRO memory.main.is_odd(x) AS x IN (SELECT k FROM lake.other WHERE n = 1)")
-    predicate, *_ = ranges(run, "memory.main.is_odd(id)", ", dialect => 'duckdb'")
-    assert run(f"SELECT bool_and({predicate}) FROM t WHERE memory.main.is_odd(id)") == [(True,)]
+def test_the_filter_of_a_subquery_that_a_macro_hides_is_not_the_table_s(run):
+    run("CALL ducklake_set_option('lake', 'data_inlining_row_limit', 0)")
+    run("CREATE TABLE t (ts TIMESTAMP, k INT); CREATE TABLE bad (ts TIMESTAMP, n INT, k INT)")
+    for k in range(3):
+        run(f"INSERT INTO t VALUES (DATE '2025-01-01' + {k}, {k})")
+    run("INSERT INTO bad SELECT '2025-01-01', 2, range % 3 FROM range(1000)")
+    run("CREATE MACRO memory.main.is_bad(x) AS x IN (SELECT k FROM lake.bad WHERE n = 2)")
+    assert ranges(run, "memory.main.is_bad(k)")[1:3] == (3, 3)
 
 
 @pytest.mark.parametrize("type_name", ["DATE", "TIMESTAMP_S", "TIMESTAMP_NS", "TIMESTAMPTZ"])
