@@ -1,7 +1,5 @@
 #include "engine/files/delete_files.h"
 
-#include <numeric>
-
 #include "engine/errors.h"
 #include "engine/files/deletion_vectors.h"
 #include "engine/files/parquet_input.h"
@@ -30,14 +28,11 @@ std::vector<Deletion> ReadDeleteFile(ClientContext& context, const Table& table,
   }
   if (types.empty()) refuse();
 
-  vector<idx_t> groups(reader->NumRowGroups());
-  std::iota(groups.begin(), groups.end(), 0);
-  ParquetReaderScanState state;
-  reader->InitializeScan(context, state, std::move(groups));
+  ParquetRows rows(context, *reader);
   DataChunk chunk;
   chunk.Initialize(context, types);
   std::vector<Deletion> deletions;
-  while (ReadParquet(context, *reader, state, chunk)) {
+  while (rows.Next(chunk)) {
     chunk.Flatten();
     for (Vector& column : chunk.data) {
       if (VectorOperations::HasNull(column, chunk.size())) refuse();

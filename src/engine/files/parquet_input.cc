@@ -62,6 +62,18 @@ void FailIfStoreRefused(const std::string& path, const std::exception& error) {
                         : message);
 }
 
+// False at the end.
+bool ScanOnce(ClientContext& context, ParquetReader& reader, ParquetReaderScanState& state,
+              DataChunk& chunk) {
+  try {
+    return reader.Scan(context, state, chunk).GetResultType() != AsyncResultType::FINISHED;
+  } catch (const std::exception& error) {
+    RethrowUnlessAboutFile(error);
+    FailIfStoreRefused(reader.GetFileName(), error);
+    FailDamaged(reader.GetFileName(), MessageOf(error));
+  }
+}
+
 }  // namespace
 
 shared_ptr<ParquetReader> OpenParquetUncounted(ClientContext& context, const Table& table,
@@ -118,17 +130,6 @@ idx_t SelectColumn(ParquetReader& reader, ColumnIndex column) {
   return reader.column_indexes.size() - 1;
 }
 
-vector<idx_t> GroupsStartingIn(const ParquetReader& reader, int64_t first, int64_t end) {
-  vector<idx_t> groups;
-  int64_t start = 0;
-  const auto& all = reader.GetFileMetadata()->row_groups;
-  for (idx_t group = 0; group < all.size() && start < end; start += all[group++].num_rows) {
-    // The reader would take an empty group for the end of the file.
-    if (start >= first && all[group].num_rows > 0) groups.push_back(group);
-  }
-  return groups;
-}
-
 std::vector<int64_t> RowsOfGroups(const ParquetReader& reader) {
   std::vector<int64_t> rows;
   for (const auto& group : reader.GetFileMetadata()->row_groups) {
@@ -137,19 +138,27 @@ std::vector<int64_t> RowsOfGroups(const ParquetReader& reader) {
   return rows;
 }
 
-bool ReadParquet(ClientContext& context, ParquetReader& reader, ParquetReaderScanState& state,
-                 DataChunk& chunk) {
-  try {
-    while (reader.Scan(context, state, chunk).GetResultType() != AsyncResultType::FINISHED) {
-      if (chunk.size() > 0) return true;
-      if (context.interrupted) throw InterruptException();
-    }
-    return false;
-  } catch (const std::exception& error) {
-    RethrowUnlessAboutFile(error);
-    FailIfStoreRefused(reader.GetFileName(), error);
-    FailDamaged(reader.GetFileName(), MessageOf(error));
+ParquetRows::ParquetRows(ClientContext& context, ParquetReader& reader, int64_t first, int64_t end)
+    : context_(context), reader_(reader) {
+  int64_t start = 0;
+  const auto& all = reader.GetFileMetadata()->row_groups;
+  for (idx_t group = 0; group < all.size() && start < end; start += all[group++].num_rows) {
+    if (start >= first && all[group].num_rows > 0) groups_.push_back(group);
   }
+}
+
+bool ParquetRows::Next(DataChunk& chunk) {
+  while (is_within_group_ || !groups_.empty()) {
+    // Never several at once: the reader would skip in one what it had put off skipping in the last.
+    if (!is_within_group_) {
+      reader_.InitializeScan(context_, state_, {groups_.front()});
+      groups_.pop_front();
+    }
+    is_within_group_ = ScanOnce(context_, reader_, state_, chunk);
+    if (is_within_group_ && chunk.size() > 0) return true;
+    if (context_.interrupted) throw InterruptException();
+  }
+  return false;
 }
 
 }  // namespace lochan::engine

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <memory>
 #include <optional>
 
@@ -24,12 +25,24 @@ std::optional<idx_t> FindColumn(const ParquetReader& reader, FieldId field);
 // Has the reader give the column, and says where it will be in each chunk.
 idx_t SelectColumn(ParquetReader& reader, ColumnIndex column);
 
-// Both pass over the row groups that are empty.
-vector<idx_t> GroupsStartingIn(const ParquetReader& reader, int64_t first, int64_t end);
+// Of those that have any.
 std::vector<int64_t> RowsOfGroups(const ParquetReader& reader);
 
-// Fills `chunk` with the next rows that pass the reader's filters. False at the end.
-bool ReadParquet(ClientContext& context, ParquetReader& reader, ParquetReaderScanState& state,
-                 DataChunk& chunk);
+// Reads the row groups that start at a position in [first, end), on one thread.
+class ParquetRows {
+ public:
+  ParquetRows(ClientContext& context, ParquetReader& reader, int64_t first = 0,
+              int64_t end = INT64_MAX);
+
+  // Fills `chunk` with the next rows that pass the reader's filters. False at the end.
+  bool Next(DataChunk& chunk);
+
+ private:
+  ClientContext& context_;
+  ParquetReader& reader_;
+  std::deque<idx_t> groups_;  // Those not yet begun.
+  bool is_within_group_ = false;
+  ParquetReaderScanState state_;
+};
 
 }  // namespace lochan::engine

@@ -11,9 +11,13 @@ namespace {
 class FileCursor final : public RowCursor {
  public:
   FileCursor(ClientContext& context, const ScanSpec& spec, std::shared_ptr<const OpenFile> file,
-             idx_t index, vector<idx_t> groups)
-      : context_(context), spec_(spec), file_(std::move(file)), index_(index), filter_(context) {
-    file_->reader->InitializeScan(context, state_, std::move(groups));
+             idx_t index, int64_t first, int64_t end)
+      : context_(context),
+        spec_(spec),
+        file_(std::move(file)),
+        index_(index),
+        groups_(context, *file_->reader, first, end),
+        filter_(context) {
     stored_.Initialize(context, file_->stored_types);
     for (idx_t i = 0; i < spec.columns.size(); ++i) {
       const TableFilter* filter = spec.FilterOn(i);
@@ -22,7 +26,7 @@ class FileCursor final : public RowCursor {
   }
 
   bool Next(DataChunk& rows) override {
-    if (!ReadParquet(context_, *file_->reader, state_, stored_)) {
+    if (!groups_.Next(stored_)) {
       if (spec_.is_last_read) DropFromCache(context_, file_->reader->GetFileName());
       return false;
     }
@@ -96,7 +100,7 @@ class FileCursor final : public RowCursor {
   const ScanSpec& spec_;
   std::shared_ptr<const OpenFile> file_;
   idx_t index_;
-  ParquetReaderScanState state_;
+  ParquetRows groups_;
   DataChunk stored_;
   RowFilter filter_;
 };
@@ -106,8 +110,7 @@ class FileCursor final : public RowCursor {
 std::unique_ptr<RowCursor> ReadFile(ClientContext& context, const ScanSpec& spec,
                                     std::shared_ptr<const OpenFile> file, idx_t index,
                                     int64_t first, int64_t end) {
-  vector<idx_t> groups = GroupsStartingIn(*file->reader, first, end);
-  return std::make_unique<FileCursor>(context, spec, std::move(file), index, std::move(groups));
+  return std::make_unique<FileCursor>(context, spec, std::move(file), index, first, end);
 }
 
 }  // namespace lochan::engine

@@ -53,11 +53,9 @@ class OutsideColumn final : public StoredColumn {
 
   void ReadGroup(int64_t first_row, const std::function<void(Vector&, idx_t)>& take) override {
     if (!type_) return;
-    ParquetReaderScanState state;
-    reader_.InitializeScan(context_, state, GroupsStartingIn(reader_, first_row, first_row + 1));
+    ParquetRows group(context_, reader_, first_row, first_row + 1);
     DataChunk rows;
-    for (rows.Initialize(context_, {*type_}); ReadParquet(context_, reader_, state, rows);
-         rows.Reset())
+    for (rows.Initialize(context_, {*type_}); group.Next(rows); rows.Reset())
       take(rows.data[0], rows.size());
     DropFromCache(context_, reader_.GetFileName());
   }
