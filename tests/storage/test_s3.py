@@ -187,7 +187,7 @@ def test_an_index_is_read_by_range_and_made_again_if_it_is_gone(run, store, lake
     assert sum(name.endswith(".index") for name in objects(run, lake)) == 2
     lake.in_catalog("UPDATE lochan_v1_index_objects SET path = 'gone.index'")
     assert run(needle.format("t")) == [(5000,)]
-    assert "index object" in account(run, needle.format("t"))["Index Notes"]
+    assert "index object" in str(account(run, needle.format("t"))["Index Notes"])
     assert (
         run("SELECT files_indexed, objects_lost FROM lochan_refresh_indexes('lake')")
         == [(11, 1)] * 2
