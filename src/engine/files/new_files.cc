@@ -29,6 +29,16 @@ void SyncLocal(const std::string& path) {
 
 }  // namespace
 
+bool RemoveIfThere(FileSystem& files, const std::string& path) {
+  try {
+    return files.TryRemoveFile(path);
+  } catch (const InternalException&) {
+    // So httpfs reports an object that has gone since it looked, which would disable the database.
+    if (IsLocalPath(path) || files.OpenFile(path, FileFlags::FILE_FLAGS_NULL_IF_NOT_EXISTS)) throw;
+    return false;
+  }
+}
+
 bool IsLocalPath(std::string_view path) {
   return path.starts_with("file://") || path.find("://") == std::string_view::npos;
 }
@@ -123,7 +133,7 @@ void NewFiles::Keep(const std::string& path) {
 void NewFiles::Discard(const std::string& path) noexcept {
   try {
     Keep(path);
-    FileSystem::GetFileSystem(database_).TryRemoveFile(path);
+    RemoveIfThere(FileSystem::GetFileSystem(database_), path);
   } catch (const std::exception& error) {
     // No row names the file, so it only takes up room.
     DUCKDB_LOG_WARNING(database_, "Lochan left an unused file behind: " + MessageOf(error));

@@ -52,6 +52,9 @@ class NewFiles {
   std::set<std::string, std::greater<>> folders_;  // Each before its parent.
 };
 
+// False if it was not.
+bool RemoveIfThere(FileSystem& files, const std::string& path);
+
 // Whether the path names a file of this machine's own file system.
 bool IsLocalPath(std::string_view path);
 // A URL as it is, and a local folder as a whole path without links.

@@ -256,7 +256,7 @@ BackupResult BackUp(LakeTransaction& transaction, const BackupPlace& place) {
   const std::set<std::string_view> kept(named.begin(), named.end());
   for (const std::string& path : held) {
     if (!kept.contains(path) && path.starts_with(backup.lake().data_path()) &&
-        FileSystem::GetFileSystem(context).TryRemoveFile(path))
+        RemoveIfThere(FileSystem::GetFileSystem(context), path))
       ++result.files_removed;
   }
   return result;

@@ -275,7 +275,7 @@ std::vector<std::string> RemoveIndexObjects(ClientContext& context, Lake& lake, 
     names.insert(object.name);
     // Whatever a damaged row says, no data file goes.
     if (!rights.Cover(path) || !path.ends_with(".index")) continue;
-    FileSystem::GetFileSystem(context).TryRemoveFile(path);
+    RemoveIfThere(FileSystem::GetFileSystem(context), path);
     removed.push_back(path);
   }
   AmendIndexObjects(lake.pool(), table, patience, [&](IndexObjects& objects) {

@@ -176,7 +176,7 @@ int64_t Export(LakeTransaction& transaction, const ExportRequest& request) {
     files.MoveFile(partial, path);
     return rows;
   } catch (const std::exception& error) {
-    files.TryRemoveFile(partial);
+    RemoveIfThere(files, partial);
     if (MessageOf(error).find(partial) == std::string::npos) throw;
     Fail(ErrorKind::kUnavailable, "{}", StringUtil::Replace(MessageOf(error), partial, path));
   }

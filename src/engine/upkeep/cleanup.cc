@@ -98,7 +98,7 @@ std::vector<std::string> RemoveOldFiles(LakeTransaction& transaction, const Clea
     if (transaction.client().interrupted) throw InterruptException();
     try {
       if (!in_use.MayContain(file.path) && rights.Cover(file.path)) {
-        if (!scope.dry_run) files.TryRemoveFile(file.path);
+        if (!scope.dry_run) RemoveIfThere(files, file.path);
         removed.push_back(file.path);
         removed_names.emplace_back(FileNameOf(file.path));
       }
@@ -135,7 +135,7 @@ std::vector<std::string> RemoveOrphanedFiles(LakeTransaction& transaction,
   std::vector<std::string> removed;
   for (const OpenFileInfo& file : orphans) {
     if (transaction.client().interrupted) throw InterruptException();
-    if (!scope.dry_run) files.TryRemoveFile(file.path);
+    if (!scope.dry_run) RemoveIfThere(files, file.path);
     removed.push_back(file.path);
   }
   return removed;
