@@ -28,11 +28,26 @@ bool StartsTokensOf(const Piece& piece, const Bucket& bucket) {
   return piece.before || bucket.length == piece.text.size();
 }
 
+// The tokens of a block with one bucket are in order from any byte on that they all start alike.
+// With ids that count up, that is most of their bytes.
+bool MayBeBetween(const Piece& piece, const Directory::TokenBlock& block) {
+  const std::string& text = piece.text;
+  const size_t shared = std::ranges::mismatch(block.first, block.last).in1 - block.first.begin();
+  const size_t last_start = block.buckets.front().length - text.size();
+  if (last_start > shared) return true;
+  return std::ranges::any_of(std::views::iota(piece.after ? last_start : 0, last_start + 1),
+                             [&](size_t start) {
+                               return block.first.compare(start, text.size(), text) <= 0 &&
+                                      block.last.compare(start, text.size(), text) >= 0;
+                             });
+}
+
 bool MayBeIn(const Piece& piece, uint8_t kinds, const Directory::TokenBlock& block) {
   const std::string& text = piece.text;
   return std::ranges::any_of(block.buckets, [&](const Bucket& bucket) {
     if (!MayBeIn(piece, kinds, bucket)) return false;
-    if (!StartsTokensOf(piece, bucket)) return true;
+    if (!StartsTokensOf(piece, bucket))
+      return block.buckets.size() > 1 || MayBeBetween(piece, block);
     return (bucket != block.buckets.front() || block.first.compare(0, text.size(), text) <= 0) &&
            (bucket != block.buckets.back() || block.last.compare(0, text.size(), text) >= 0);
   });
@@ -179,7 +194,14 @@ void Probe::Schedule(const Step& step) {
 void Probe::Note(Search& search, std::span<const Group> groups) {
   const std::scoped_lock lock(mutex_);
   search.found.insert(search.found.end(), groups.begin(), groups.end());
-  if (search.found.size() > 2 * directory_.group_count) Normalize(search.found);
+  if (groups.empty() || search.found.size() < directory_.group_count) return;
+  Normalize(search.found);
+  search.is_everywhere = search.found.size() == directory_.group_count;
+}
+
+bool Probe::AreSettled(std::span<Search* const> searches) {
+  const std::scoped_lock lock(mutex_);
+  return std::ranges::all_of(searches, &Search::is_everywhere);
 }
 
 void Probe::SearchTokens(std::string_view block, std::span<Search* const> searches) {
@@ -211,6 +233,7 @@ void Probe::Take(size_t read, std::string_view bytes) {
        std::ranges::subrange(by_block_.find(first_blocks_[read]), by_block_.end())) {
     const Extent& extent = directory_.ExtentOf(number);
     if (extent.end() > whole.end()) return;
+    if (AreSettled(searches)) continue;
     const std::string block =
         object_.seal.Open(bytes.substr(extent.offset - whole.offset, extent.bytes), extent.offset);
     if (number < directory_.token_blocks.size()) {

@@ -36,6 +36,7 @@ class Probe {
     std::vector<size_t> blocks;
     int64_t bytes = 0;
     Groups found;
+    bool is_everywhere = false;
   };
   struct Step {
     Lookup::Kind kind = Lookup::Kind::kAll;
@@ -50,6 +51,7 @@ class Probe {
   void Schedule(const Step& step);
   void SearchTokens(std::string_view block, std::span<Search* const> searches);
   void Note(Search& search, std::span<const Group> groups);
+  bool AreSettled(std::span<Search* const> searches);
   Groups Evaluate(const Step& step);
 
   Object object_;

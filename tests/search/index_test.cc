@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <format>
 #include <random>
 
 #include "core/error.h"
@@ -96,6 +97,27 @@ TEST(TextIndex, GivesTheGroupsThatHaveALiteral) {
     }
   }
   EXPECT_GT(exact, 300);
+}
+
+TEST(TextIndex, FindsAnyPartOfIdsThatCountUp) {
+  std::mt19937_64 random = SeededRandom();
+  std::vector<Texts> groups(200);
+  for (int64_t id = 1'099'950'000; Texts& texts : groups) {
+    while (texts.size() < 500) texts.push_back(std::format("_{}_", ++id));
+  }
+  const auto index = MemoryIndex::Of(groups);
+  for (int turn = 0; turn < 100; ++turn) {
+    const std::string& text = groups[random() % groups.size()][random() % 500];
+    const std::string literal = text.substr(random() % 6, 6 + (random() % 6));
+    Groups wanted;
+    for (Group group = 0; group < groups.size(); ++group) {
+      const auto has_it = [&](const std::string& one) {
+        return one.find(literal) != std::string::npos;
+      };
+      if (std::ranges::any_of(groups[group], has_it)) wanted.push_back(group);
+    }
+    ASSERT_EQ(index.Find(Containing(literal)), wanted) << literal;
+  }
 }
 
 TEST(TextIndex, SeparatorsAndEdgesCloseAPiece) {

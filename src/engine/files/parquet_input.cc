@@ -62,6 +62,17 @@ void FailIfStoreRefused(const std::string& path, const std::exception& error) {
                         : message);
 }
 
+// But for those that are empty.
+std::vector<idx_t> GroupsStartingIn(const ParquetReader& reader, int64_t first, int64_t end) {
+  std::vector<idx_t> groups;
+  int64_t start = 0;
+  const auto& all = reader.GetFileMetadata()->row_groups;
+  for (idx_t group = 0; group < all.size() && start < end; start += all[group++].num_rows) {
+    if (start >= first && all[group].num_rows > 0) groups.push_back(group);
+  }
+  return groups;
+}
+
 // False at the end.
 bool ScanOnce(ClientContext& context, ParquetReader& reader, ParquetReaderScanState& state,
               DataChunk& chunk) {
@@ -110,10 +121,13 @@ shared_ptr<ParquetReader> OpenParquet(ClientContext& context, const Table& table
   return reader;
 }
 
-void DropFromCache(ClientContext& context, const std::string& path) {
+void DropFromCache(ClientContext& context, const std::string& path, idx_t first_byte,
+                   idx_t end_byte) {
   auto& file = duckdb::ExternalFileCache::Get(context).GetOrCreateCachedFile(path);
   const auto lock = file.lock.GetExclusiveLock();
-  file.Ranges(lock).clear();
+  std::erase_if(file.Ranges(lock), [&](const auto& range) {
+    return first_byte <= range.first && range.first < end_byte;
+  });
 }
 
 std::optional<idx_t> FindColumn(const ParquetReader& reader, FieldId field) {
@@ -138,22 +152,41 @@ std::vector<int64_t> RowsOfGroups(const ParquetReader& reader) {
   return rows;
 }
 
-ParquetRows::ParquetRows(ClientContext& context, ParquetReader& reader, int64_t first, int64_t end)
-    : context_(context), reader_(reader) {
-  int64_t start = 0;
-  const auto& all = reader.GetFileMetadata()->row_groups;
-  for (idx_t group = 0; group < all.size() && start < end; start += all[group++].num_rows) {
-    if (start >= first && all[group].num_rows > 0) groups_.push_back(group);
+ReadAhead::ReadAhead(ClientContext& context, ParquetReader& reader, int64_t first, int64_t end)
+    : context_(context), path_(reader.GetFileName()) {
+  // A request takes about as long as this many bytes, so they may as well be the other columns'.
+  constexpr int64_t kBytesForRequest = int64_t{1} << 20U;
+  constexpr int64_t kMostBytes = int64_t{32} << 20U;
+  const std::vector<idx_t> groups = GroupsStartingIn(reader, first, end);
+  for (const idx_t group : groups) {
+    for (const auto& column : reader.GetFileMetadata()->row_groups[group].columns) {
+      const auto& chunk = column.meta_data;
+      const int64_t start =
+          chunk.dictionary_page_offset > 0 ? chunk.dictionary_page_offset : chunk.data_page_offset;
+      first_byte_ = std::min(first_byte_, start);
+      end_byte_ = std::max(end_byte_, std::clamp<int64_t>(start, 0, INT64_MAX / 2) +
+                                          std::min(chunk.total_compressed_size, INT64_MAX / 2));
+    }
   }
+  CachingFileHandle& file = reader.GetHandle();
+  if (groups.size() < 2 || IsLocalPath(path_) || first_byte_ < 0 || end_byte_ <= first_byte_ ||
+      end_byte_ - first_byte_ > std::min(kMostBytes, kBytesForRequest * std::ssize(groups)) ||
+      std::cmp_greater(end_byte_, file.GetFileSize()) ||
+      !duckdb::ExternalFileCache::Get(context).IsEnabled())
+    return;
+  data_ptr_t unused = nullptr;
+  pinned_ = file.Read(unused, end_byte_ - first_byte_, first_byte_);
 }
 
+ReadAhead::~ReadAhead() { DropFromCache(context_, path_, first_byte_, end_byte_); }
+
+ParquetRows::ParquetRows(ClientContext& context, ParquetReader& reader, int64_t first, int64_t end)
+    : context_(context), reader_(reader), groups_(GroupsStartingIn(reader, first, end)) {}
+
 bool ParquetRows::Next(DataChunk& chunk) {
-  while (is_within_group_ || !groups_.empty()) {
+  while (is_within_group_ || groups_begun_ < groups_.size()) {
     // Never several at once: the reader would skip in one what it had put off skipping in the last.
-    if (!is_within_group_) {
-      reader_.InitializeScan(context_, state_, {groups_.front()});
-      groups_.pop_front();
-    }
+    if (!is_within_group_) reader_.InitializeScan(context_, state_, {groups_[groups_begun_++]});
     is_within_group_ = ScanOnce(context_, reader_, state_, chunk);
     if (is_within_group_ && chunk.size() > 0) return true;
     if (context_.interrupted) throw InterruptException();

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <deque>
 #include <memory>
 #include <optional>
 
@@ -17,7 +16,8 @@ shared_ptr<ParquetReader> OpenParquetUncounted(ClientContext& context, const Tab
                                                const StoredFile& file);
 
 // Frees what DuckDB has cached of a file that will not be read again.
-void DropFromCache(ClientContext& context, const std::string& path);
+void DropFromCache(ClientContext& context, const std::string& path, idx_t first_byte = 0,
+                   idx_t end_byte = INT64_MAX);
 
 // The position of the top-level column that has the field id.
 std::optional<idx_t> FindColumn(const ParquetReader& reader, FieldId field);
@@ -27,6 +27,23 @@ idx_t SelectColumn(ParquetReader& reader, ColumnIndex column);
 
 // Of those that have any.
 std::vector<int64_t> RowsOfGroups(const ParquetReader& reader);
+
+// For one pass through the row groups that start in [first, end). While it lasts, DuckDB's cache
+// has what one request to a store could fetch of them. Afterwards it has nothing of them.
+class ReadAhead {
+ public:
+  ReadAhead(ClientContext& context, ParquetReader& reader, int64_t first, int64_t end);
+  ReadAhead(const ReadAhead&) = delete;
+  ReadAhead& operator=(const ReadAhead&) = delete;
+  ~ReadAhead();
+
+ private:
+  ClientContext& context_;
+  std::string path_;
+  int64_t first_byte_ = INT64_MAX;
+  int64_t end_byte_ = 0;
+  BufferHandle pinned_;
+};
 
 // Reads the row groups that start at a position in [first, end), on one thread.
 class ParquetRows {
@@ -40,7 +57,8 @@ class ParquetRows {
  private:
   ClientContext& context_;
   ParquetReader& reader_;
-  std::deque<idx_t> groups_;  // Those not yet begun.
+  std::vector<idx_t> groups_;
+  size_t groups_begun_ = 0;
   bool is_within_group_ = false;
   ParquetReaderScanState state_;
 };

@@ -1,7 +1,6 @@
 #include "engine/search/corpus.h"
 
 #include "engine/attach/transaction.h"
-#include "engine/files/parquet_input.h"
 #include "engine/scan/file_cursor.h"
 #include "engine/scan/table_scan.h"
 #include "search/tokens.h"
@@ -16,11 +15,9 @@ class TableColumn final : public StoredColumn {
       : context_(context),
         entry_{file},
         spec_(MakeScanSpec({table, {INT64_MAX}}, {ColumnIndex(place)})),
-        file_(std::make_shared<OpenFile>(context, spec_, entry_)) {
-    spec_.is_last_read = true;
-  }
+        file_(std::make_shared<OpenFile>(context, spec_, entry_)) {}
 
-  std::vector<int64_t> GroupRows() const override { return RowsOfGroups(*file_->reader); }
+  ParquetReader& reader() override { return *file_->reader; }
 
   void ReadGroup(int64_t first_row, const std::function<void(Vector&, idx_t)>& take) override {
     const auto cursor = ReadFile(context_, spec_, file_, 0, first_row, first_row + 1);

@@ -29,8 +29,7 @@ class StoredColumn {
  public:
   virtual ~StoredColumn() = default;
 
-  // Of the groups that have any.
-  virtual std::vector<int64_t> GroupRows() const = 0;
+  virtual ParquetReader& reader() = 0;
   virtual void ReadGroup(int64_t first_row, const std::function<void(Vector&, idx_t)>& take) = 0;
 };
 

@@ -49,7 +49,7 @@ class OutsideColumn final : public StoredColumn {
     SelectColumn(reader_, ColumnIndex(*place));
   }
 
-  std::vector<int64_t> GroupRows() const override { return RowsOfGroups(reader_); }
+  ParquetReader& reader() override { return reader_; }
 
   void ReadGroup(int64_t first_row, const std::function<void(Vector&, idx_t)>& take) override {
     if (!type_) return;
@@ -57,7 +57,6 @@ class OutsideColumn final : public StoredColumn {
     DataChunk rows;
     for (rows.Initialize(context_, {*type_}); group.Next(rows); rows.Reset())
       take(rows.data[0], rows.size());
-    DropFromCache(context_, reader_.GetFileName());
   }
 
  private:

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "engine/errors.h"
+#include "engine/files/parquet_input.h"
 #include "engine/parallel.h"
 #include "engine/progress.h"
 #include "engine/search/object_files.h"
@@ -57,7 +58,8 @@ class CorpusReader {
     ForEachInParallel(context_, "Looking at files", files_.size(), [&](size_t file) {
       const IndexableFile& described = corpus_.files[places_[file]];
       files_[file] = {described.id, described.fingerprint};
-      Try(file, [&] { files_[file].group_rows = corpus_.open(places_[file])->GroupRows(); });
+      Try(file,
+          [&] { files_[file].group_rows = RowsOfGroups(corpus_.open(places_[file])->reader()); });
     });
     CutIntoShares();
     ReadShares();
@@ -142,6 +144,9 @@ class CorpusReader {
 
   void Read(Share share, search::Builder& builder) {
     const auto column = corpus_.open(places_[share.file]);
+    const ReadAhead ahead(
+        context_, column->reader(), share.first_row,
+        std::reduce(share.group_rows.begin(), share.group_rows.end(), share.first_row));
     for (const int64_t rows : share.group_rows) {
       column->ReadGroup(share.first_row, [&](Vector& values, idx_t count) {
         if (context_.interrupted) throw InterruptException();
