@@ -103,12 +103,14 @@ def times_as_fast(speedup: float) -> Target:
     return Target(f"{speedup:g}x", judge, speedup)
 
 
-def within(factor: float, or_more_by: float = 0) -> Target:
+def within(factor: float, or_more_by: float | None = None) -> Target:
     """At most `factor` times the first peer's figure, or that figure and a little more."""
 
     def judge(result: Result, value: float) -> bool | None:
         base = result.peers[0].value
-        return None if base is None else value <= max(base * factor, base + or_more_by)
+        if base is None:
+            return None
+        return value <= base * factor or (or_more_by is not None and value <= base + or_more_by)
 
     slack = f", or {or_more_by:g} more" if or_more_by else ""
     return Target(f"at most {factor:g} of that{slack}", judge)

@@ -117,6 +117,8 @@ def test_registered_bounds_are_those_of_the_files(sqlite_lake):
         (TIME, 151, 100, within(1.5, or_more_by=20), False),
         (TIME, 21, 1, within(1.5, or_more_by=20), True),
         (TIME, 22, 1, within(1.5, or_more_by=20), False),
+        (TIME, 2, 100, within(1 / 50), True),
+        (TIME, 3, 100, within(1 / 50), False),
         (RATE, 40, 100, at_least(0.4), True),
         (RATE, 39, 100, at_least(0.4), False),
     ],

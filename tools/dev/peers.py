@@ -1,4 +1,4 @@
-"""delta-rs and PyIceberg, the benchmarks' peers in other formats, and what draws their chart."""
+"""The benchmarks' peers other than the reference, and what draws their chart."""
 
 import hashlib
 import sys
@@ -13,6 +13,7 @@ PACKAGES = (
     "psycopg2-binary==2.9.13",
     "SQLAlchemy==2.1.10",
     f"duckdb=={VERSIONS['REFERENCE_VERSION']}",  # Checks what they wrote.
+    "chdb==4.6.0",
     "matplotlib==3.11.2",
     "pandas==3.1.2",  # For DuckDB's client, when it binds values.
 )
