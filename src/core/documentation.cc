@@ -5,6 +5,8 @@
 namespace lochan {
 namespace {
 
+constexpr std::string_view kViewColumnTag = "lochan_v1_comment:";
+
 using CommentJson = nlohmann::ordered_json;
 
 CommentJson ParseComment(const Tags& tags) {
@@ -61,6 +63,25 @@ std::optional<std::string> ChangeComment(const Tags& tags, const Documentation& 
   put("units", change.units);
   put("tags", change.tags);
   return comment.empty() ? std::nullopt : std::optional(CommentText(comment));
+}
+
+Tags ViewColumnTags(const View& view, const std::string& column) {
+  const auto found = view.tags.find(std::string(kViewColumnTag) + column);
+  return found == view.tags.end() ? Tags() : Tags{{kCommentTag, found->second}};
+}
+
+void SetViewColumnTags(View& view, const std::string& column, const Tags& tags) {
+  const std::string key = std::string(kViewColumnTag) + column;
+  view.tags.erase(key);
+  if (tags.contains(kCommentTag)) view.tags[key] = tags.at(kCommentTag);
+}
+
+std::map<std::string, std::string> ViewColumnComments(const View& view) {
+  std::map<std::string, std::string> comments;
+  for (const auto& [key, text] : view.tags) {
+    if (key.starts_with(kViewColumnTag)) comments[key.substr(kViewColumnTag.size())] = text;
+  }
+  return comments;
 }
 
 }  // namespace lochan

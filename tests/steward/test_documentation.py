@@ -44,6 +44,19 @@ def test_parts_are_merged_into_an_ordinary_comment(run):
 
 
 @on_sqlite
+def test_a_views_columns(run):
+    run("CREATE VIEW w AS SELECT 1 AS n, 2 AS m; COMMENT ON COLUMN w.N IS 'a count'")
+    assert run("SELECT comment FROM duckdb_columns() WHERE table_name = 'w'") == [
+        ("a count",),
+        (None,),
+    ]
+    run("CALL lochan_document('lake', 'w', column_name => 'n', units => 'kg')")
+    run("ALTER VIEW w RENAME TO renamed")
+    said = "SELECT description, units FROM lochan_describe('lake', 'renamed')"
+    assert run(said) == [("a count", "kg"), (None, None)]
+    assert run(f"COMMENT ON COLUMN renamed.n IS NULL; {said}") == [(None, None)] * 2
+
+
 def test_other_tools_keys_stay(run):
     run("""CREATE TABLE t (n INT); COMMENT ON TABLE t IS '{"tags": "one", "sla": {"hours": 4}}'""")
     assert run("SELECT tags FROM lochan_document('lake', 't', owner => 'Ada')") == [(["one"],)]
@@ -95,7 +108,7 @@ def test_columns_are_found_in_tables_and_views_even_beside_a_broken_view(run):
         ("'t', schema => 'main'", "Give a description"),
         ("'t', units => 'kg'", "a column has units"),
         ("'t', column_name => 'x', units => 'kg'", "no column"),
-        ("'v', column_name => 'n', units => 'kg'", "view's columns"),
+        ("'v', column_name => 'nothing', units => 'kg'", "has no column"),
     ],
 )
 def test_refusals(run, arguments, complaint):

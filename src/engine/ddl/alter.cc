@@ -8,6 +8,7 @@
 #include "engine/errors.h"
 #include "engine/scan/conform.h"
 #include "engine/scan/table_scan.h"
+#include "engine/steward/directory.h"
 #include "engine/types/logical_type.h"
 #include "engine/write/reshape.h"
 
@@ -221,6 +222,12 @@ void AlterMember(LakeTransaction& transaction, ObjectId id, AlterInfo& info) {
       info.Cast<AlterTableInfo>().alter_table_type == AlterTableType::RENAME_TABLE) {
     return RenameMember(transaction, id, CatalogType::TABLE_ENTRY,
                         info.Cast<RenameTableInfo>().new_table_name);
+  }
+  if (const auto view = transaction.definitions()->FindView(id);
+      view && info.type == AlterType::SET_COLUMN_COMMENT) {
+    const auto& comment = info.Cast<SetColumnCommentInfo>();
+    return EditViewColumnTags(transaction, *view, comment.column_name,
+                              [&](Tags& tags) { SetComment(tags, comment.comment_value); });
   }
   auto table = transaction.definitions()->FindTable(id);
   if (!table) throw CatalogException("Cannot alter \"%s\" that way: it is not a table", info.name);

@@ -1,5 +1,6 @@
 #include "engine/ddl/entries.h"
 
+#include "core/documentation.h"
 #include "core/text.h"
 #include "engine/access/caller.h"
 #include "engine/ddl/macros.h"
@@ -34,6 +35,8 @@ std::unique_ptr<CatalogEntry> MakeViewEntry(SchemaCatalogEntry& schema, const Vi
   info.query = LoadQuery(view.sql, schema.catalog.GetName(),
                          std::format("the {} view \"{}\"", view.dialect, view.name));
   CopyTags(view.tags, info);
+  for (const auto& [column, text] : ViewColumnComments(view))
+    info.column_comments_map[column] = text;
   info.sql = info.ToString();
   return std::make_unique<LakeViewEntry>(schema.catalog, schema, info);
 }

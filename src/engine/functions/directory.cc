@@ -139,9 +139,10 @@ void Document(Call& call) {
   };
   LakeTransaction& transaction = call.transaction();
   const auto member = RequireTableOrView(transaction, call.NamedText("schema"), call.Text(0));
-  if (const auto view = transaction.definitions()->FindView(member->id)) {
-    if (column_name)
-      Fail(ErrorKind::kUnsupported, "The format has no comments on a view's columns");
+  const auto view = transaction.definitions()->FindView(member->id);
+  if (view && column_name) {
+    EditViewColumnTags(transaction, *view, *column_name, apply);
+  } else if (view) {
     View edited = *view;
     apply(edited.tags);
     if (edited != *view) transaction.Edit([&](Definitions& all) { all.Put(std::move(edited)); });

@@ -1,6 +1,7 @@
 #include "engine/steward/directory.h"
 
 #include "core/text.h"
+#include "engine/errors.h"
 #include "engine/functions/call.h"
 #include "engine/steward/table_text.h"
 
@@ -31,7 +32,7 @@ std::string ListedColumn::type() const {
 }
 
 Documentation ListedColumn::documentation() const {
-  return column != nullptr ? DocumentationOf(column->tags) : Documentation();
+  return DocumentationOf(column != nullptr ? column->tags : view_tags);
 }
 
 Listed Directory::Entry(ObjectId id) const {
@@ -72,10 +73,26 @@ std::vector<ListedColumn> Directory::ColumnsOf(const Listed& listed) const {
                    .Cast<ViewCatalogEntry>();
   view.BindView(transaction_.client());
   const auto bound = view.GetColumnInfo();
-  for (size_t i = 0; bound && i < bound->names.size(); ++i)
-    columns.push_back(
-        {i < view.aliases.size() ? view.aliases[i] : bound->names[i], nullptr, bound->types[i]});
+  for (size_t i = 0; bound && i < bound->names.size(); ++i) {
+    const std::string& name = i < view.aliases.size() ? view.aliases[i] : bound->names[i];
+    columns.push_back({name, nullptr, bound->types[i],
+                       ViewColumnTags(*definitions_->FindView(listed.member.id), name)});
+  }
   return columns;
+}
+
+void EditViewColumnTags(LakeTransaction& transaction, const View& view, const std::string& column,
+                        const std::function<void(Tags&)>& edit) {
+  const auto schema = transaction.definitions()->FindSchema(view.schema_id);
+  for (ListedColumn& listed : Directory(transaction).ColumnsOf({*schema, view, nullptr})) {
+    if (FoldCase(listed.name) != FoldCase(column)) continue;
+    edit(listed.view_tags);
+    View edited = view;
+    SetViewColumnTags(edited, listed.name, listed.view_tags);
+    if (edited != view) transaction.Edit([&](Definitions& all) { all.Put(std::move(edited)); });
+    return;
+  }
+  Fail(ErrorKind::kNotFound, "View \"{}\" has no column \"{}\"", view.name, column);
 }
 
 SearchWords::SearchWords(const std::string& text) {

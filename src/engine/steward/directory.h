@@ -23,6 +23,7 @@ struct ListedColumn {
   std::string name;
   const Column* column = nullptr;  // Null in a view.
   LogicalType view_type;
+  Tags view_tags;
 
   std::string type() const;
   Documentation documentation() const;
@@ -47,6 +48,10 @@ class Directory {
   std::optional<Snapshot> at_;
   std::shared_ptr<const Definitions> definitions_;
 };
+
+// The view must be of the present. A column that it lacks is kNotFound.
+void EditViewColumnTags(LakeTransaction& transaction, const View& view, const std::string& column,
+                        const std::function<void(Tags&)>& edit);
 
 // Words, each of which must be found in one of some texts, whatever their case.
 class SearchWords {
