@@ -55,9 +55,13 @@ lochan_room(search STATIC)
 target_link_libraries(lochan_search
   PUBLIC lochan_core PRIVATE OpenSSL::Crypto ${XXHASH_LIBRARY} ${ZSTD_LIBRARY})
 
+lochan_room(formats STATIC)
+target_link_libraries(lochan_formats
+  PUBLIC lochan_core PRIVATE nlohmann_json::nlohmann_json simdjson::simdjson)
+
 lochan_room(engine STATIC EXCEPT embed)
 target_link_libraries(lochan_engine
-  PUBLIC lochan_catalog lochan_search lochan_stream lochan_tabular
+  PUBLIC lochan_catalog lochan_formats lochan_search lochan_stream lochan_tabular
   PRIVATE CURL::libcurl duckdb LibLZMA::LibLZMA OpenSSL::Crypto roaring::roaring ZLIB::ZLIB)
 target_precompile_headers(lochan_engine PRIVATE src/engine/pch.h)
 

@@ -14,7 +14,7 @@ from bench.answers import expect
 from bench.results import LOCHAN, TIME, under, within
 from bench.run import Metrics, Run
 from bench.streaming import TABLE_SQL
-from tools.dev import flight_clients
+from tools.dev import clients
 from tools.dev.server import Server
 from tools.dev.workspace import PROGRAM, ROOT
 
@@ -25,7 +25,7 @@ ONE_CLIENT = "one client"
 def _client(*arguments: object) -> subprocess.Popen[str]:
     return subprocess.Popen(
         [sys.executable, "-m", "bench.flight_client", *map(str, arguments)],
-        env=os.environ | {"PYTHONPATH": f"{ROOT}{os.pathsep}{flight_clients.python_packages()}"},
+        env=os.environ | {"PYTHONPATH": f"{ROOT}{os.pathsep}{clients.python_packages()}"},
         stdout=subprocess.PIPE,
         text=True,
     )

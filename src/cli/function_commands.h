@@ -105,6 +105,7 @@ class FunctionCommands {
 };
 
 void AddTransferCommands(FunctionCommands& commands);
+void AddDeltaCommands(FunctionCommands& commands);
 void AddHistoryCommands(FunctionCommands& commands);
 void AddDirectoryCommands(FunctionCommands& commands);
 void AddSearchCommands(FunctionCommands& commands);

@@ -69,12 +69,15 @@ void AddRange(const FunctionCommands::Command& command) {
 // The table, or a folder in its place. Gives that option.
 CLI::Option* AddIndexed(const FunctionCommands::Command& command, FunctionCall& call) {
   const auto take = [&call](const std::string& name) {
-    if (!name.ends_with('/')) return call.SetTable(name);
-    call.named["format"] = QuoteText("parquet");
-    call.AddText(name);
+    constexpr std::string_view kDelta = "delta:";
+    const bool is_delta = name.starts_with(kDelta);
+    if (!is_delta && !name.ends_with('/')) return call.SetTable(name);
+    call.named["format"] = QuoteText(is_delta ? "delta" : "parquet");
+    call.AddText(name.substr(is_delta ? kDelta.size() : 0));
   };
   return command.app().add_option_function<std::string>(
-      "TABLE", take, "NAME or SCHEMA.NAME; or a folder of Parquet files, with a slash at its end");
+      "TABLE", take,
+      "NAME or SCHEMA.NAME; a folder of Parquet files, with a slash at its end; or delta:PATH");
 }
 
 void AddIndexCommands(FunctionCommands& commands) {

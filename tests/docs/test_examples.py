@@ -24,6 +24,7 @@ STATEMENT = re.compile(r"(.*?);\n((?:-- gives: .*?\n)*)", re.DOTALL)
         "lineage.md",
         "search.md",
         "events.md",
+        "delta.md",
     ],
 )
 def test_examples(page, tmp_path, monkeypatch):

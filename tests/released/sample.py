@@ -71,6 +71,7 @@ def write(lake):
         server.send("users", row, X_Scope_OrgID="acme")
         server.request("/v1/metrics", HISTOGRAM, Content_Type="application/json")
     _write_indexes(lake)
+    _write_import(lake)
     if lake.kind != "duckdb":
         _write_cluster(lake)
     for name, role in TOKENS.items():
@@ -96,6 +97,19 @@ def _write_indexes(lake):
         CALL lochan_create_index('lake', 'logs', 'n', kind => 'key');
         CALL lochan_create_index('lake', '{lake.data_path}/main/logs', 'n', kind => 'key',
             format => 'parquet', build => false)""",
+    )
+
+
+def _write_import(lake):
+    """From an export beside the data path. The one in place leaves only its record."""
+    delta = lake.data_path.parent / "delta"
+    _execute(
+        lake,
+        f"""CALL lochan_export_delta('lake', 'items', '{delta}', schema => 'shop');
+        BEGIN; CALL lochan_import_delta('lake', 'adopted', '{delta}', in_place => true); ROLLBACK;
+        CALL lochan_import_delta('lake', 'adopted', '{delta}');
+        CREATE VIEW described AS FROM adopted;
+        COMMENT ON COLUMN described.item IS 'its name'""",
     )
 
 

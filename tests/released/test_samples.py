@@ -131,6 +131,16 @@ def test_its_indexes_serve(run):
         assert (run(query), groups_read(run, query)) == ([[number]], 1)
 
 
+@pytest.mark.parametrize("run", RELEASES[2:], indirect=True)
+def test_its_import_and_export_go_on(run, tmp_path):
+    export = f"lochan_export_delta('lake', 'items', '{tmp_path}/delta', schema => 'shop')"
+    assert run(f"SELECT delta_version FROM {export}") == [["0"]]
+    run(f"INSERT INTO shop.items VALUES ('new'); CALL {export}")
+    adopt = f"lochan_import_delta('lake', 'adopted', '{tmp_path}/delta')"
+    assert run(f"SELECT row_count, files_added, files_removed FROM {adopt}") == [["10", "1", "0"]]
+    assert run("SELECT description FROM lochan_describe('lake', 'described')") == [["its name"]]
+
+
 @on_shared_catalogs
 @pytest.mark.parametrize("release", RELEASES[2:])
 def test_its_copies_and_the_keys_of_its_cluster_serve(lake, release):

@@ -241,3 +241,23 @@ def test_a_table_that_is_rebuilt_from_itself_keeps_its_trail(run):
         (-2, "main.t", "main.t"),
         (-1, "main.t", "main.t"),
     ]
+
+
+@on_sqlite
+@pytest.mark.parametrize(
+    ("between", "edges"),
+    [
+        ("", "a.x>p"),
+        ("CREATE OR REPLACE TEMP TABLE s AS SELECT p + z AS p FROM s, b", "a.x>p b.z>p"),
+        ("INSERT INTO s SELECT z FROM b", "temp.main.s.p>p"),
+        ("EXPLAIN CREATE OR REPLACE TEMP TABLE s AS SELECT z AS p FROM b", "temp.main.s.p>p"),
+        (
+            "DROP TABLE s; CREATE TEMP TABLE r AS SELECT z AS p FROM b; ALTER TABLE r RENAME TO s",
+            "temp.main.s.p>p",
+        ),
+    ],
+)
+def test_a_temporary_table_stands_for_its_sources_while_that_is_certain(run, between, edges):
+    run(f"{TABLES}; CREATE TEMP TABLE s AS SELECT x AS p FROM a")
+    run(f"{between}; CREATE TABLE t AS FROM s")
+    assert columns(run) == edges

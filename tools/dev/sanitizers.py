@@ -30,6 +30,7 @@ ADDRESS = Sanitizer(
         "catalog",
         "stream",
         "search",
+        "delta",
         "api",
         "safety",
         "steward",

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from xml.etree import ElementTree
 
-from tools.dev import build, flight_clients, installed, mysql, package, postgres, reference
+from tools.dev import build, clients, installed, jdbc, mysql, package, postgres, reference
 from tools.dev.sanitizers import TOO_SLOW, Sanitizer
 from tools.dev.workspace import ROOT, DevError, announce
 
@@ -55,16 +55,22 @@ def test(
     if everything and any(_overlap(TESTS / "serve", path) for path in scripts):
         installed.python()
     if everything and any(_overlap(TESTS / "flight", path) for path in scripts):
-        env["LOCHAN_TEST_ADBC"] = str(flight_clients.python_packages())
-        env["LOCHAN_TEST_JDBC"] = str(flight_clients.jdbc_driver())
+        env["LOCHAN_TEST_ADBC"] = str(clients.python_packages())
+        env["LOCHAN_TEST_JDBC"] = str(jdbc.driver())
+    if everything and any(_overlap(TESTS / "delta", path) for path in scripts):
+        env["LOCHAN_TEST_DELTA_RS"] = str(clients.python_packages())
     of_the_wheel = [
         OF_THE_WHEEL if OF_THE_WHEEL.is_relative_to(path) else path
         for path in scripts
         if _overlap(OF_THE_WHEEL, path)
     ]
     scripts = [path for path in scripts if _overlap(TESTS, path)]
-    if of_the_wheel or (everything and any(_overlap(TESTS / "install", path) for path in scripts)):
+    needs_dbt = everything and any(_overlap(TESTS / "dbt", path) for path in scripts)
+    installs = everything and any(_overlap(TESTS / "install", path) for path in scripts)
+    if of_the_wheel or needs_dbt or installs:
         package.package()
+    if needs_dbt:
+        installed.python(package.wheel())
     if long:
         env["LOCHAN_TEST_LONG"] = "1"
 

@@ -6,6 +6,7 @@
 #include <condition_variable>
 #include <exception>
 #include <iostream>
+#include <locale>
 #include <string>
 
 extern "C" [[noreturn]] void __cxa_call_terminate(void* exception) noexcept {
@@ -25,5 +26,6 @@ void condition_variable::wait(unique_lock<mutex>& lock) {
 }
 
 template void string::_M_replace_cold(char*, size_t, const char*, size_t, size_t);
+template const __timepunct<char>* __try_use_facet<__timepunct<char>>(const locale&) noexcept;
 
 }  // namespace std

@@ -51,6 +51,7 @@ constexpr auto kOwnShapes = std::to_array<OwnShape>({
     {"lochan_v1_folder_indexes",
      "table_id BIGINT, column_id BIGINT, index_kind VARCHAR, folder VARCHAR, column_name VARCHAR, "
      "column_type VARCHAR, is_exact BIGINT"},
+    {"lochan_v1_borrowed_folders", "folder VARCHAR"},
 });
 
 const OwnShape& ShapeOf(OwnTable table) { return kOwnShapes.at(static_cast<size_t>(table)); }

@@ -27,7 +27,8 @@ enum class OwnTable : uint8_t {
   kClusterKeys,
   kTokens,
   kIndexObjects,
-  kFolderIndexes
+  kFolderIndexes,
+  kBorrowedFolders
 };
 
 std::string NameOf(OwnTable table);

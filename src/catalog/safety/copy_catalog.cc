@@ -18,6 +18,9 @@ namespace {
 constexpr auto kCopiedOwnTables =
     std::to_array({OwnTable::kFiles, OwnTable::kCommitKeys, OwnTable::kTags, OwnTable::kLineage,
                    OwnTable::kTokens});
+// The objects of indexes stay behind, and are made again by a refresh.
+constexpr auto kRareOwnTables =
+    std::to_array({OwnTable::kFolderIndexes, OwnTable::kBorrowedFolders});
 constexpr auto kStreamTables = std::to_array({OwnTable::kStreamNodes, OwnTable::kStreamRanges,
                                               OwnTable::kStreamKeys, OwnTable::kStreamLosses});
 constexpr auto kClusterTables = std::to_array({OwnTable::kClusterMembers, OwnTable::kClusterKeys});
@@ -74,10 +77,10 @@ class CatalogCopier {
       target_.Run({{"DELETE FROM @" + NameOf(table)}});
       if (tables.contains(NameOf(table))) CopyRows("@" + NameOf(table), "*", "");
     }
-    // Their objects stay behind, and are made again by a refresh.
-    if (tables.contains(NameOf(OwnTable::kFolderIndexes))) {
-      target_.Run({{"DELETE FROM @lochan_v1_folder_indexes"}});
-      CopyRows("@lochan_v1_folder_indexes", "*", "");
+    for (OwnTable table : kRareOwnTables) {
+      if (!tables.contains(NameOf(table))) continue;
+      target_.Run({{"DELETE FROM @" + NameOf(table)}});
+      CopyRows("@" + NameOf(table), "*", "");
     }
     if (tables.contains(NameOf(OwnTable::kStreamNodes))) CopyStreamRecords(kStreamTables);
     if (tables.contains(NameOf(OwnTable::kClusterMembers))) CopyStreamRecords(kClusterTables);
@@ -264,8 +267,9 @@ Snapshot CopyCatalog(const CatalogCopy& copy, Session& source, const Patience& p
   if (HasOwnTable(source, OwnTable::kStreamNodes)) ProvideStreamTables(copy.to.pool(), patience);
   if (HasOwnTable(source, OwnTable::kClusterMembers))
     ProvideClusterTables(copy.to.pool(), patience);
-  if (HasOwnTable(source, OwnTable::kFolderIndexes))
-    ProvideOwnTable(copy.to.pool(), OwnTable::kFolderIndexes, patience);
+  for (OwnTable table : kRareOwnTables) {
+    if (HasOwnTable(source, table)) ProvideOwnTable(copy.to.pool(), table, patience);
+  }
   if (copy.shares_files) {
     const Rows identity = source.Run({source.backend().SelectIdentity()})[0];
     copy.to.home().RecordAsCopyOf(RowReader(identity.at(0), "its identity").Text(), patience);

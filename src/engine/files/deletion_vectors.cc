@@ -25,62 +25,61 @@ std::string ChecksumOf(std::string_view bytes) {
   return BigEndianWord(crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
 }
 
-[[noreturn]] void FailDamagedVector(const std::string& path, std::string_view why) {
-  Fail(ErrorKind::kCorrupt,
-       "The lake's deletion vector \"{}\" is damaged: {}. Restore it from a backup", path, why);
-}
-
-std::string ReadWholeVector(ClientContext& context, const std::string& path) {
-  const auto handle = FileSystem::GetFileSystem(context).OpenFile(
-      path, FileFlags::FILE_FLAGS_READ | FileFlags::FILE_FLAGS_NULL_IF_NOT_EXISTS);
-  if (!handle) FailDamagedVector(path, "it is missing");
-  std::string bytes(handle->GetFileSize(), '\0');
-  handle->Read(bytes.data(), bytes.size(), 0);
-  return bytes;
-}
-
-std::string_view BitmapIn(std::string_view bytes, const std::string& path) {
-  const bool is_wrapped = bytes.starts_with(kPuffinMagic);
-  if (is_wrapped) bytes.remove_prefix(kPuffinMagic.size());
-  size_t length = 0;
-  for (char byte : bytes.substr(0, kWordBytes)) length = length << 8U | static_cast<uint8_t>(byte);
-  if (bytes.size() < length + (2 * kWordBytes)) FailDamagedVector(path, "it was cut short");
-  const std::string_view body = bytes.substr(kWordBytes, length);
-  if (!body.starts_with(kVectorMagic)) FailDamagedVector(path, "it does not begin as one");
-  if (bytes.substr(kWordBytes + length, kWordBytes) != ChecksumOf(body))
-    FailDamagedVector(path, "its checksum is wrong");
-  // The catalog has no place to say which of several blobs is meant, so the footer must come next.
-  const std::string_view rest = bytes.substr(length + (2 * kWordBytes));
-  if (is_wrapped ? !rest.starts_with(kPuffinMagic) : !rest.empty())
-    FailDamagedVector(path, "it holds more than one vector");
-  return body.substr(kVectorMagic.size());
-}
-
 }  // namespace
 
-std::vector<Deletion> ReadDeletionVector(ClientContext& context, const Table& table,
-                                         const DeleteFile& file) {
-  const std::string path = file.path.Under(table.folder);
-  const std::string bytes = ReadWholeVector(context, path);
-  const std::string_view stored = BitmapIn(bytes, path);
+void VectorDecoder::FailAsDamaged(std::string_view why) const {
+  Fail(ErrorKind::kCorrupt, "{} is damaged: {}. Restore it from a backup", name_, why);
+}
+
+std::string_view VectorDecoder::Unframe(std::string_view bytes) const {
+  size_t length = 0;
+  for (char byte : bytes.substr(0, kWordBytes)) length = length << 8U | static_cast<uint8_t>(byte);
+  if (bytes.size() < length + kFrameBytes) FailAsDamaged("it was cut short");
+  const std::string_view body = bytes.substr(kWordBytes, length);
+  if (!body.starts_with(kVectorMagic)) FailAsDamaged("it does not begin as one");
+  if (bytes.substr(kWordBytes + length, kWordBytes) != ChecksumOf(body))
+    FailAsDamaged("its checksum is wrong");
+  return body;
+}
+
+std::vector<int64_t> VectorDecoder::Positions(std::string_view body, int64_t count) const {
+  if (!body.starts_with(kVectorMagic)) FailAsDamaged("it does not begin as one");
+  const std::string_view stored = body.substr(kVectorMagic.size());
   using namespace roaring::api;  // NOLINT(google-build-using-namespace): its C functions.
   const std::unique_ptr<roaring64_bitmap_t, decltype(&roaring64_bitmap_free)> bitmap(
       roaring64_bitmap_portable_deserialize_safe(stored.data(), stored.size()),
       roaring64_bitmap_free);
   if (!bitmap || !roaring64_bitmap_internal_validate(bitmap.get(), nullptr))
-    FailDamagedVector(path, "its bitmap cannot be read");
-  const uint64_t count = roaring64_bitmap_get_cardinality(bitmap.get());
-  if (std::cmp_not_equal(count, file.record_count)) {
-    FailDamagedVector(
-        path, std::format("it has {} rows, and the catalog says {}", count, file.record_count));
-  }
-  std::vector<uint64_t> positions(count);
-  roaring64_bitmap_to_uint64_array(bitmap.get(), positions.data());
+    FailAsDamaged("its bitmap cannot be read");
+  const uint64_t found = roaring64_bitmap_get_cardinality(bitmap.get());
+  if (std::cmp_not_equal(found, count))
+    FailAsDamaged(std::format("it has {} rows, and should have {}", found, count));
+  std::vector<int64_t> positions(found);
+  roaring64_bitmap_to_uint64_array(bitmap.get(), reinterpret_cast<uint64_t*>(positions.data()));
+  return positions;
+}
+
+std::vector<Deletion> ReadDeletionVector(ClientContext& context, const Table& table,
+                                         const DeleteFile& file) {
+  const std::string path = file.path.Under(table.folder);
+  const VectorDecoder decoder(std::format("The lake's deletion vector \"{}\"", path));
+  const auto handle = FileSystem::GetFileSystem(context).OpenFile(
+      path, FileFlags::FILE_FLAGS_READ | FileFlags::FILE_FLAGS_NULL_IF_NOT_EXISTS);
+  if (!handle) decoder.FailAsDamaged("it is missing");
+  std::string whole(handle->GetFileSize(), '\0');
+  handle->Read(whole.data(), whole.size(), 0);
+  const bool is_wrapped = whole.starts_with(kPuffinMagic);
+  const auto bytes = std::string_view(whole).substr(is_wrapped ? kPuffinMagic.size() : 0);
+  const std::string_view body = decoder.Unframe(bytes);
+  // The catalog has no place to say which of several blobs is meant, so the footer must come next.
+  const std::string_view rest = bytes.substr(body.size() + VectorDecoder::kFrameBytes);
+  if (is_wrapped ? !rest.starts_with(kPuffinMagic) : !rest.empty())
+    decoder.FailAsDamaged("it holds more than one vector");
+  const std::vector<int64_t> positions = decoder.Positions(body, file.record_count);
   std::vector<Deletion> deletions;
-  deletions.reserve(count);
-  for (uint64_t position : positions)
-    deletions.push_back(
-        {static_cast<int64_t>(position), file.begin_snapshot.value_or(SnapshotId{})});
+  deletions.reserve(positions.size());
+  for (const int64_t position : positions)
+    deletions.push_back({position, file.begin_snapshot.value_or(SnapshotId{})});
   return deletions;
 }
 

@@ -16,6 +16,24 @@ namespace lochan::engine {
 
 inline constexpr const char* kDeletionVectorFormat = "puffin";
 
+// The parts of a blob, which Delta's vectors have too. Damage is kCorrupt.
+class VectorDecoder {
+ public:
+  static constexpr int64_t kFrameBytes = 8;
+
+  // `name` starts each message.
+  explicit VectorDecoder(std::string name) : name_(std::move(name)) {}
+
+  // The magic and the bitmap of the blob that the bytes start with.
+  std::string_view Unframe(std::string_view bytes) const;
+  // In order. There must be `count` of them.
+  std::vector<int64_t> Positions(std::string_view body, int64_t count) const;
+  [[noreturn]] void FailAsDamaged(std::string_view why) const;
+
+ private:
+  std::string name_;
+};
+
 // The file may be a bare blob, or a whole Puffin file that has just one. Damage is kCorrupt.
 std::vector<Deletion> ReadDeletionVector(ClientContext& context, const Table& table,
                                          const DeleteFile& file);

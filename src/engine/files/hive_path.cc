@@ -1,9 +1,18 @@
 #include "engine/files/hive_path.h"
 
+#include "core/partitioning.h"
+#include "core/text.h"
 #include "duckdb/common/hive_partitioning.hpp"
 #include "engine/errors.h"
 
 namespace lochan::engine {
+namespace {
+
+bool SpellsNull(const std::string& text) {
+  return StringUtil::CIEquals(text, "NULL") || text == "__HIVE_DEFAULT_PARTITION__";
+}
+
+}  // namespace
 
 std::optional<HiveFolder> FindHiveFolder(const std::string& path, const std::string& name) {
   const auto folders = HivePartitioning::Parse(path);
@@ -18,8 +27,7 @@ std::optional<HiveFolder> FindHiveFolder(const std::string& path, const std::str
 }
 
 Value HiveValue(const std::string& path, const HiveFolder& folder, const LogicalType& type) {
-  if (StringUtil::CIEquals(folder.text, "NULL") || folder.text == "__HIVE_DEFAULT_PARTITION__" ||
-      (folder.text.empty() && type.id() != LogicalTypeId::VARCHAR))
+  if (SpellsNull(folder.text) || (folder.text.empty() && type.id() != LogicalTypeId::VARCHAR))
     return Value(type);
   Value value(HivePartitioning::Unescape(folder.text));
   if (value.DefaultTryCastAs(type)) return value;
@@ -27,6 +35,14 @@ Value HiveValue(const std::string& path, const HiveFolder& folder, const Logical
        "The folder {}={} of \"{}\" does not name a value of type {}. Rename the folder, or add the "
        "file with hive_partitioning => false",
        folder.name, folder.text, path, type.ToString());
+}
+
+std::string HiveFolderOf(const std::string& name, const Value& value) {
+  const auto text = value.IsNull() ? std::nullopt : std::optional(value.ToString());
+  std::string folder = PartitionFolder({&name, 1}, {text});
+  if (text && SpellsNull(*text) && !folder.empty())
+    folder.replace(folder.find('=') + 1, 1, "%" + ToHex(text->substr(0, 1)));
+  return folder;
 }
 
 std::string HiveFoldersOf(const std::string& path) {

@@ -19,6 +19,9 @@ std::optional<HiveFolder> FindHiveFolder(const std::string& path, const std::str
 // A time without a zone is UTC. Text that is no value of `type` is kInvalid.
 Value HiveValue(const std::string& path, const HiveFolder& folder, const LogicalType& type);
 
+// With its slash, and such that HiveValue() gives the value back. Empty if it would be too long.
+std::string HiveFolderOf(const std::string& name, const Value& value);
+
 // All of them, as in `year=2024/month=1/`.
 std::string HiveFoldersOf(const std::string& path);
 

@@ -55,6 +55,27 @@ bool TryToCopyInKernel(ClientContext& context, const std::string& from, const st
          std::fclose(copy.release()) == 0;
 }
 
+void LinkOrCopy(ClientContext& context, NewFiles& made, const std::string& from,
+                const std::string& to, std::string_view ending, bool may_link) {
+  FileSystem& files = FileSystem::GetFileSystem(context);
+  const auto source = OpenIfThere(context, from);
+  if (!source) Fail(ErrorKind::kCorrupt, "\"{}\" is missing. Run lochan_repair", from);
+  const idx_t size = source->GetFileSize();
+  const auto try_locally = [&](const std::string& whole_from, const std::string& whole_to) {
+    // This asks DuckDB whether the target may be written at all.
+    if (files.FileExists(to)) return false;
+    return (may_link && TryToLink(whole_from, whole_to)) ||
+           TryToCopyInKernel(context, whole_from, whole_to, size, ending);
+  };
+  made.Create(files, to, [&] {
+    const bool is_done = IsLocalPath(from) && IsLocalPath(to)
+                             ? try_locally(files.ExpandPath(from), files.ExpandPath(to))
+                             : TryToCopyInStore(context, from, to, size, ending);
+    if (!is_done) WriteCopy(context, *source, to, std::string(ending));
+  });
+  made.Sync(files, to);
+}
+
 void ListLocalFiles(FileSystem& files, const std::string& folder,
                     std::vector<OpenFileInfo>& found) {
   // Not a glob, since a folder's name may hold its special characters.
@@ -96,6 +117,34 @@ OpenFileInfo UnchangingFile(const std::string& path, int64_t size_bytes) {
   known["last_modified"] = Value::TIMESTAMP(timestamp_t(0));
   known["validate_external_file_cache"] = Value::BOOLEAN(false);
   return info;
+}
+
+size_t ThreadsForFiles(ClientContext& context, const std::string& path) {
+  constexpr size_t kRequestsAtOnce = 16;
+  return IsLocalPath(path) ? TaskScheduler::GetScheduler(context).NumberOfThreads()
+                           : kRequestsAtOnce;
+}
+
+std::optional<FileFacts> LookAtFile(ClientContext& context, const OpenFileInfo& file) {
+  using std::chrono::microseconds;
+  FileSystem& files = FileSystem::GetFileSystem(context);
+  if (IsLocalPath(file.path)) {
+    struct stat status{};
+    if (stat(files.ExpandPath(file.path).c_str(), &status) != 0) return std::nullopt;
+    return FileFacts{status.st_size,
+                     Instant(std::chrono::seconds(status.st_mtim.tv_sec) +
+                             microseconds(status.st_mtim.tv_nsec / 1000)),
+                     // No tool can set this time back.
+                     std::format("{}.{}", status.st_ctim.tv_sec, status.st_ctim.tv_nsec)};
+  }
+  const auto handle =
+      files.OpenFile(file, FileFlags::FILE_FLAGS_READ | FileFlags::FILE_FLAGS_NULL_IF_NOT_EXISTS);
+  if (!handle) return std::nullopt;
+  const int64_t modified = files.GetLastModifiedTime(*handle).value;
+  std::string tag = files.GetVersionTag(*handle);
+  std::erase(tag, '"');
+  return FileFacts{static_cast<int64_t>(handle->GetFileSize()), Instant(microseconds(modified)),
+                   tag.empty() ? std::to_string(modified) : tag};
 }
 
 unique_ptr<FileHandle> OpenIfThere(ClientContext& context, const std::string& path) {
@@ -155,23 +204,13 @@ bool CopyWholeFile(ClientContext& context, const std::string& from, const std::s
 
 void LinkWholeFile(ClientContext& context, NewFiles& made, const std::string& from,
                    const std::string& to, std::string_view ending) {
-  FileSystem& files = FileSystem::GetFileSystem(context);
-  const auto source = OpenIfThere(context, from);
-  if (!source) Fail(ErrorKind::kCorrupt, "\"{}\" is missing. Run lochan_repair", from);
-  const idx_t size = source->GetFileSize();
-  const auto try_locally = [&](const std::string& whole_from, const std::string& whole_to) {
-    // A file from outside the lake is its owner's to change, so the lake takes a copy.
-    const bool may_link = ending.empty() && IsLakeFileName(FileNameOf(from));
-    return (may_link && TryToLink(whole_from, whole_to)) ||
-           TryToCopyInKernel(context, whole_from, whole_to, size, ending);
-  };
-  made.Create(files, to, [&] {
-    const bool is_done = IsLocalPath(from) && IsLocalPath(to)
-                             ? try_locally(files.ExpandPath(from), files.ExpandPath(to))
-                             : TryToCopyInStore(context, from, to, size, ending);
-    if (!is_done) WriteCopy(context, *source, to, std::string(ending));
-  });
-  made.Sync(files, to);
+  // A file from outside the lake is its owner's to change, so the lake takes a copy.
+  LinkOrCopy(context, made, from, to, ending, ending.empty() && IsLakeFileName(FileNameOf(from)));
+}
+
+void LinkUnchangingFile(ClientContext& context, NewFiles& made, const std::string& from,
+                        const std::string& to) {
+  LinkOrCopy(context, made, from, to, /*ending=*/{}, /*may_link=*/true);
 }
 
 }  // namespace lochan::engine

@@ -17,6 +17,17 @@ std::vector<OpenFileInfo> ListLakeFiles(FileSystem& files, const std::string& da
 // A lake's files never change, so a store need not be asked about them.
 OpenFileInfo UnchangingFile(const std::string& path, int64_t size_bytes);
 
+// For work on many files in that place, which mostly waits if it is a store.
+size_t ThreadsForFiles(ClientContext& context, const std::string& path);
+
+struct FileFacts {
+  int64_t size_bytes = 0;
+  Instant modified_at;
+  std::string version;  // It tells the file from an earlier one of that name.
+};
+// Empty if it is not there. A store is asked only what its listing did not say.
+std::optional<FileFacts> LookAtFile(ClientContext& context, const OpenFileInfo& file);
+
 // Null if there is no such file. It goes by no cache.
 unique_ptr<FileHandle> OpenIfThere(ClientContext& context, const std::string& path);
 
@@ -32,5 +43,8 @@ void ReadInBlocks(ClientContext& context, FileHandle& file,
 // copy that the file system or the store makes, if it can, and else by a copy through this process.
 void LinkWholeFile(ClientContext& context, NewFiles& made, const std::string& from,
                    const std::string& to, std::string_view ending);
+// The same for a file from outside the lake that its owner never changes.
+void LinkUnchangingFile(ClientContext& context, NewFiles& made, const std::string& from,
+                        const std::string& to);
 
 }  // namespace lochan::engine

@@ -24,6 +24,7 @@ class Call {
   size_t argument_count() const { return arguments_.size() - 1; }
   // NULL is kInvalid.
   std::string Text(size_t index) const;
+  const named_parameter_map_t& named() const { return named_; }
   bool Has(const std::string& name) const { return named_.contains(name); }
   // These take NULL for not given.
   std::optional<Value> Named(const std::string& name) const;

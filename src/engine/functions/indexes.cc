@@ -4,6 +4,7 @@
 #include "engine/functions/lake_function.h"
 #include "engine/search/defined_index.h"
 #include "engine/search/folders.h"
+#include "engine/search/outside_indexes.h"
 #include "engine/steward/table_text.h"
 #include "engine/types/logical_type.h"
 
@@ -27,13 +28,14 @@ std::optional<IndexKind> GivenKind(const Call& call) {
 std::optional<std::string> GivenFolder(const Call& call) {
   const auto format = call.NamedText("format");
   if (!format) return std::nullopt;
-  if (FoldCase(*format) != "parquet")
-    Fail(ErrorKind::kUnsupported, "The format of a folder must be 'parquet'");
+  const bool is_delta = FoldCase(*format) == "delta";
+  if (!is_delta && FoldCase(*format) != "parquet")
+    Fail(ErrorKind::kUnsupported, "The format of a folder must be 'parquet' or 'delta'");
   if (call.argument_count() == 0 || call.Named("schema"))
     Fail(ErrorKind::kInvalid, "`format` goes with a folder, in place of a table and its schema");
   if (call.transaction().caller())
     Fail(ErrorKind::kForbidden, "The server does not read folders outside the lake");
-  return LocateFolder(*call.context().db, call.Text(0));
+  return std::string(is_delta ? kDeltaPrefix : "") + LocateFolder(*call.context().db, call.Text(0));
 }
 
 std::optional<TimeRange> GivenRange(const Call& call, const Table* table) {
@@ -99,14 +101,16 @@ DefinedIndex GivenIndex(const Call& call) {
   const auto table =
       folder ? nullptr : RequireTable(call.transaction(), call.NamedText("schema"), call.Text(0));
   const auto range = GivenRange(call, table.get());
-  const Column column = folder ? FindColumnInFolder(call.context(), *folder, call.Text(1))
-                               : RequireColumn(*table, call.Text(1));
+  const auto find_in =
+      folder && folder->starts_with(kDeltaPrefix) ? FindOutsideColumn : FindColumnInFolder;
+  const Column column =
+      folder ? find_in(call.context(), *folder, call.Text(1)) : RequireColumn(*table, call.Text(1));
   const IndexKind kind = GivenKind(call).value_or(IndexKind::kText);
   if (!CanIndex(column.type, kind)) {
     Fail(ErrorKind::kInvalid,
          "Column \"{}\" is of type {}. A text index is for VARCHAR and JSON, and kind => 'key' for "
          "VARCHAR, BLOB, UUID and integers of up to 64 bits",
-         column.name, TypeText(column));
+         call.Text(1), TypeText(column));
   }
   if (folder)
     return {call.transaction(), {*folder, column.name, column.type, kind, call.Flag("exact")}};

@@ -125,7 +125,8 @@ std::vector<TableFunctionSet> LakeFunctions() {
         CompactionFunctions(), CleanupFunctions(),  SummaryFunctions(),   TagFunctions(),
         SafetyFunctions(),     HistoryFunctions(),  DirectoryFunctions(), MaintenanceFunctions(),
         LineageFunctions(),    TransferFunctions(), StreamFunctions(),    StreamNodeFunctions(),
-        TokenFunctions(),      IndexFunctions(),    NeedleFunctions(),    EventFunctions()}) {
+        TokenFunctions(),      IndexFunctions(),    NeedleFunctions(),    EventFunctions(),
+        DeltaFunctions()}) {
     std::ranges::transform(topic, std::back_inserter(all), OverloadsOf);
   }
   return all;

@@ -48,5 +48,6 @@ std::vector<LakeFunction> TokenFunctions();
 std::vector<LakeFunction> IndexFunctions();
 std::vector<LakeFunction> NeedleFunctions();
 std::vector<LakeFunction> EventFunctions();
+std::vector<LakeFunction> DeltaFunctions();
 
 }  // namespace lochan::engine

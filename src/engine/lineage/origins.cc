@@ -1,5 +1,6 @@
 #include "engine/lineage/origins.h"
 
+#include "core/text.h"
 #include "duckdb/common/multi_file/multi_file_states.hpp"
 #include "duckdb/planner/logical_operator_visitor.hpp"
 #include "duckdb/planner/operator/logical_aggregate.hpp"
@@ -13,6 +14,7 @@
 #include "duckdb/planner/operator/logical_unnest.hpp"
 #include "duckdb/planner/operator/logical_window.hpp"
 #include "engine/feed/feed_functions.h"
+#include "engine/outside/outside_scan.h"
 #include "engine/scan/scan_function.h"
 
 namespace lochan::engine {
@@ -119,13 +121,34 @@ std::vector<LineageSource> Origins::SourcesOf(const LogicalGet& get) {
       return {{feed->table->id, feed->schema, name, feed->last}};
     return {{.name = std::format("{}.{}.{}", feed->catalog->GetName(), feed->schema, name)}};
   }
+  if (const auto folder = OutsideTableReadBy(get)) return {{.name = WithoutCredentials(*folder)}};
   const auto table = get.GetTable();
   if (!table) return FilesReadBy(get);
   return {
       {.name = std::format("{}.{}.{}", table->catalog.GetName(), table->schema.name, table->name)}};
 }
 
+bool Origins::TraceStaged(LogicalGet& get) {
+  const auto table = get.GetTable();
+  const auto staged =
+      table && table->temporary ? staged_.find(FoldCase(table->name)) : staged_.end();
+  if (staged == staged_.end() || staged->second.empty()) return false;
+  const auto& read = get.GetColumnIds();
+  for (const LineageRecord& record : staged->second) {
+    sources_.insert(record.source);
+    for (idx_t place = 0; place < read.size(); ++place) {
+      if (read[place].IsVirtualColumn()) continue;
+      const std::string& name = table->GetColumn(read[place].ToLogical()).Name();
+      for (const auto& [from, to] : record.columns) {
+        if (to.name == name) Add({get.table_index, place}, {{record.source, from}});
+      }
+    }
+  }
+  return true;
+}
+
 void Origins::TraceScan(LogicalGet& get) {
+  if (TraceStaged(get)) return;
   const auto& read = get.GetColumnIds();
   for (const LineageSource& source : SourcesOf(get)) {
     sources_.insert(source);

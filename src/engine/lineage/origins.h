@@ -16,8 +16,12 @@ class Origins {
   using Origin = std::pair<LineageSource, LineageColumn>;
   using OriginSet = std::set<Origin>;
 
-  // Sources in `lake` are known by their ids, and all others by name.
-  explicit Origins(LakeTransaction& lake) : lake_(lake) {}
+  // What went into a temporary table, by its name in lower case.
+  using Staged = std::map<std::string, std::vector<LineageRecord>>;
+
+  // Sources in `lake` are known by their ids, and all others by name. A temporary table stands for
+  // its own sources, if it has any.
+  Origins(LakeTransaction& lake, const Staged& staged) : lake_(lake), staged_(staged) {}
 
   // Takes in the operator and all below it.
   void Trace(LogicalOperator& op);
@@ -29,6 +33,7 @@ class Origins {
 
  private:
   void TraceScan(LogicalGet& get);
+  bool TraceStaged(LogicalGet& get);
   void TraceCommonTable(LogicalOperator& op);
   void TraceOwnColumns(LogicalOperator& op);
   std::vector<LineageSource> SourcesOf(const LogicalGet& get);
@@ -39,6 +44,7 @@ class Origins {
   void AddExpressions(idx_t table, const vector<unique_ptr<Expression>>& expressions);
 
   LakeTransaction& lake_;
+  const Staged& staged_;
   std::map<std::pair<idx_t, idx_t>, OriginSet> columns_;
   std::set<LineageSource> sources_;
 };

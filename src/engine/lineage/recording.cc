@@ -1,5 +1,7 @@
 #include "engine/lineage/recording.h"
 
+#include "core/text.h"
+#include "duckdb/planner/operator/logical_simple.hpp"
 #include "duckdb/planner/planner_extension.hpp"
 #include "engine/ddl/stored_sql.h"
 #include "engine/lineage/origins.h"
@@ -10,19 +12,39 @@ namespace {
 
 constexpr const char* kTracingKey = "lochan_tracing";
 
+using ViewLookups = std::set<std::pair<const Catalog*, LineageSource>>;
+
 struct Tracing final : public ClientContextState {
   void QueryBegin(ClientContext& /*context*/) override {
     const std::scoped_lock lock(mutex);
     views.clear();
   }
 
-  std::set<std::pair<const Catalog*, LineageSource>> TakeViews() {
+  void TransactionCommit(MetaTransaction& /*transaction*/, ClientContext& /*context*/) override {
+    // Such ids and snapshots mean nothing in the next.
+    for (auto& [lake, tables] : staged) {
+      std::erase_if(tables, [](const auto& table) {
+        return std::ranges::any_of(table.second, [](const LineageRecord& record) {
+          return record.source.id.value_or(ObjectId()).IsProvisional() ||
+                 record.source.snapshot.value_or(SnapshotId()).IsProvisional();
+        });
+      });
+    }
+  }
+  using ClientContextState::TransactionRollback;
+  void TransactionRollback(MetaTransaction& /*transaction*/, ClientContext& /*context*/) override {
+    staged.clear();
+  }
+
+  ViewLookups TakeViews() {
     const std::scoped_lock lock(mutex);
     return std::exchange(views, {});
   }
 
   std::mutex mutex;  // Guards `views`, since a running function may bind one.
-  std::set<std::pair<const Catalog*, LineageSource>> views;
+  ViewLookups views;
+  std::map<idx_t, Origins::Staged>
+      staged;  // As each lake, by its database's id, knows the sources.
   std::map<const LogicalOperator*, std::vector<LineageRecord>> planned;
   bool is_stopped = false;
 };
@@ -34,7 +56,8 @@ Tracing& TracingOf(ClientContext& context) {
 // Gathers a target's columns into a record for each source.
 class Inflow {
  public:
-  explicit Inflow(LakeTransaction& lake) : lake_(lake), origins_(lake) {}
+  Inflow(LakeTransaction& lake, Tracing& tracing)
+      : lake_(lake), origins_(lake, tracing.staged[lake.catalog().GetOid()]) {}
 
   Origins& origins() { return origins_; }
 
@@ -48,9 +71,9 @@ class Inflow {
       Add(names[i], origins_.Of(bindings[i]));
   }
 
-  std::vector<LineageRecord> Records(const char* operation, Tracing& tracing) {
+  std::vector<LineageRecord> Records(const char* operation, const ViewLookups& views) {
     std::set<LineageSource> sources = origins_.sources();
-    for (const auto& [catalog, view] : tracing.TakeViews()) {
+    for (const auto& [catalog, view] : views) {
       if (catalog == &lake_.catalog()) sources.insert(view);
     }
     std::vector<LineageRecord> records;
@@ -131,7 +154,7 @@ Catalog* CatalogWrittenBy(LogicalOperator& op) {
 LogicalOperator* FindWrite(LogicalOperator& plan) {
   LogicalOperator* op = &plan;
   while (CatalogWrittenBy(*op) == nullptr && !op->children.empty()) op = op->children.back().get();
-  return dynamic_cast<LakeCatalog*>(CatalogWrittenBy(*op)) != nullptr ? op : nullptr;
+  return CatalogWrittenBy(*op) != nullptr ? op : nullptr;
 }
 
 bool HasScan(const LogicalOperator& op) {
@@ -139,17 +162,73 @@ bool HasScan(const LogicalOperator& op) {
          std::ranges::any_of(op.children, [](const auto& child) { return HasScan(*child); });
 }
 
+// The name in lower case of the temporary table that it makes or writes to, if any.
+std::optional<std::string> TemporaryTableOf(LogicalOperator& op) {
+  using enum LogicalOperatorType;
+  if (const auto* create = dynamic_cast<LogicalCreateTable*>(&op))
+    return create->schema.catalog.IsTemporaryCatalog()
+               ? std::optional(FoldCase(create->info->Base().table))
+               : std::nullopt;
+  const Catalog* catalog = CatalogWrittenBy(op);
+  if (catalog == nullptr || !catalog->IsTemporaryCatalog()) return std::nullopt;
+  if (op.type == LOGICAL_INSERT) return FoldCase(op.Cast<LogicalInsert>().table.name);
+  return FoldCase(op.type == LOGICAL_UPDATE ? op.Cast<LogicalUpdate>().table.name
+                                            : op.Cast<LogicalMergeInto>().table.name);
+}
+
+// Tools such as dbt take rows from one table to another by way of a temporary one. Only one that
+// CREATE TABLE AS has filled is seen through.
+void TraceStaging(ClientContext& context, LogicalOperator& plan, LogicalOperator& write,
+                  const std::string& name) {
+  Tracing& tracing = TracingOf(context);
+  const ViewLookups views = tracing.TakeViews();
+  const bool is_filled = !tracing.is_stopped && !write.children.empty() &&
+                         plan.type != LogicalOperatorType::LOGICAL_EXPLAIN &&
+                         write.type == LogicalOperatorType::LOGICAL_CREATE_TABLE &&
+                         write.Cast<LogicalCreateTable>().info->Base().on_conflict !=
+                             OnCreateConflict::IGNORE_ON_CONFLICT;
+  for (const auto& database : DatabaseManager::Get(context).GetDatabases(context)) {
+    auto* lake = dynamic_cast<LakeCatalog*>(&database->GetCatalog());
+    if (lake == nullptr) continue;
+    std::vector<LineageRecord> records;
+    if (is_filled) {
+      Inflow inflow(LakeTransaction::Of(context, *lake), tracing);
+      inflow.origins().Trace(plan);
+      records = inflow.Records(AddWritten(inflow, write), views);
+    }
+    // A tool makes up a name each time.
+    constexpr size_t kMostStaged = 256;
+    Origins::Staged& staged = tracing.staged[lake->GetOid()];
+    if (staged.size() >= kMostStaged) staged.clear();
+    staged[name] = std::move(records);
+  }
+}
+
+// The name may come to be another table's.
+void ForgetStaging(ClientContext& context, const LogicalSimple& change) {
+  const std::string& name = change.type == LogicalOperatorType::LOGICAL_DROP
+                                ? change.info->Cast<DropInfo>().name
+                                : change.info->Cast<AlterInfo>().name;
+  for (auto& [lake, staged] : TracingOf(context).staged) staged.erase(FoldCase(name));
+}
+
 void TracePlan(PlannerExtensionInput& input, BoundStatement& statement) {
-  LogicalOperator* write = statement.plan ? FindWrite(*statement.plan) : nullptr;
-  if (write == nullptr) return;
-  Tracing& tracing = TracingOf(input.context);
   // An EXECUTE is bound round a statement that has just been traced.
-  if (statement.plan->type == LogicalOperatorType::LOGICAL_EXECUTE) return;
+  if (!statement.plan || statement.plan->type == LogicalOperatorType::LOGICAL_EXECUTE) return;
+  if (statement.plan->type == LogicalOperatorType::LOGICAL_DROP ||
+      statement.plan->type == LogicalOperatorType::LOGICAL_ALTER)
+    return ForgetStaging(input.context, statement.plan->Cast<LogicalSimple>());
+  LogicalOperator* write = FindWrite(*statement.plan);
+  LogicalOperator& top = write != nullptr ? *write : *statement.plan;
+  if (const auto name = TemporaryTableOf(top))
+    return TraceStaging(input.context, *statement.plan, top, *name);
+  if (write == nullptr || dynamic_cast<LakeCatalog*>(CatalogWrittenBy(*write)) == nullptr) return;
+  Tracing& tracing = TracingOf(input.context);
   tracing.planned.clear();
   if (tracing.is_stopped || !HasScan(*statement.plan)) return;
-  Inflow inflow(LakeTransaction::Of(input.context, *CatalogWrittenBy(*write)));
+  Inflow inflow(LakeTransaction::Of(input.context, *CatalogWrittenBy(*write)), tracing);
   inflow.origins().Trace(*statement.plan);
-  tracing.planned[write] = inflow.Records(AddWritten(inflow, *write), tracing);
+  tracing.planned[write] = inflow.Records(AddWritten(inflow, *write), tracing.TakeViews());
 }
 
 }  // namespace
@@ -184,10 +263,10 @@ void RecordLineage(LakeTransaction& transaction, const Table& target,
 
 std::vector<LineageRecord> TraceQuery(LakeTransaction& transaction, ClientContext& context,
                                       BoundStatement& query, const char* operation) {
-  Inflow inflow(transaction);
+  Inflow inflow(transaction, TracingOf(context));
   inflow.origins().Trace(*query.plan);
   inflow.AddAll(*query.plan, query.names);
-  return inflow.Records(operation, TracingOf(context));
+  return inflow.Records(operation, TracingOf(context).TakeViews());
 }
 
 std::vector<LineageRecord> TraceView(LakeTransaction& transaction, ClientContext& context,

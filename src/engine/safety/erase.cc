@@ -66,12 +66,8 @@ class Erasure {
         scope_.dry_run ? planned : SnapshotsThatNeed(FindAllTraces(), /*with_latest=*/false);
     for (SnapshotId snapshot : doomed)
       take_("expire snapshot", nullptr, std::to_string(snapshot.value));
+    ListDoomedFiles(traces);
     if (scope_.dry_run) {
-      for (size_t i = 0; i < tables_.size(); ++i) {
-        for (const auto* paths : {&traces[i].live_files, &traces[i].ended_files}) {
-          for (const std::string& path : *paths) take_("remove file", &tables_[i], path);
-        }
-      }
       RemoveFiles();
       for (const RecordedTable& table : tables_) ListIndexedTraces(table);
       return;
@@ -91,6 +87,22 @@ class Erasure {
     for (const RecordedTable& table : tables_)
       all.push_back(FindTraces(lake_.pool(), table, patience_));
     return all;
+  }
+
+  // A real run tells of the others as it removes them.
+  void ListDoomedFiles(const std::vector<Traces>& traces) {
+    const auto is_borrowed = BorrowedFiles(transaction_);
+    for (size_t i = 0; i < tables_.size(); ++i) {
+      for (const auto* paths : {&traces[i].live_files, &traces[i].ended_files}) {
+        for (const std::string& path : *paths) {
+          if (is_borrowed(path)) {
+            take_("leave file to its owner", &tables_[i], path);
+          } else if (scope_.dry_run) {
+            take_("remove file", &tables_[i], path);
+          }
+        }
+      }
+    }
   }
 
   // One with a tag is kInvalid.

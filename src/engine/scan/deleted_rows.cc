@@ -140,4 +140,10 @@ unique_ptr<DeleteFilter> FilterOfDeletedRows(ClientContext& context, const Table
   return make_uniq<LiveRowFilter>(std::move(deleted));
 }
 
+unique_ptr<DeleteFilter> FilterOfRows(std::span<const int64_t> deleted, const DataFile& file) {
+  auto bits = std::make_shared<DeletedBits>();
+  for (const int64_t position : deleted) bits->Add(position, file);
+  return make_uniq<LiveRowFilter>(std::move(bits));
+}
+
 }  // namespace lochan::engine

@@ -10,4 +10,6 @@ namespace lochan::engine {
 unique_ptr<DeleteFilter> FilterOfDeletedRows(ClientContext& context, const TableState& state,
                                              const FileEntry& entry);
 
+unique_ptr<DeleteFilter> FilterOfRows(std::span<const int64_t> deleted, const DataFile& file);
+
 }  // namespace lochan::engine

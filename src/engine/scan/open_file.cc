@@ -5,17 +5,30 @@
 #include "engine/scan/deleted_rows.h"
 #include "engine/scan/field_ids.h"
 #include "engine/scan/filters.h"
+#include "engine/scan/outside_access.h"
 #include "engine/scan/virtual_columns.h"
 
 namespace lochan::engine {
+namespace {
+
+shared_ptr<ParquetReader> OpenLiveRows(ClientContext& context, const TableState& state,
+                                       const FileEntry& file) {
+  if (state.outside) return state.outside->Open(context, file);
+  auto reader = OpenParquet(context, *state.table, file.data);
+  ProvideFieldIds(*state.table, file.data, *reader);
+  reader->deletion_filter = FilterOfDeletedRows(context, state, file);
+  return reader;
+}
+
+}  // namespace
 
 OpenFile::OpenFile(ClientContext& context, const ScanSpec& spec, const FileEntry& file)
-    : entry(file), reader(OpenParquet(context, *spec.state.table, file.data)) {
-  ProvideFieldIds(*spec.state.table, file.data, *reader);
+    : entry(file), reader(OpenLiveRows(context, spec.state, file)) {
   for (idx_t place = 0; place < spec.columns.size(); ++place) {
     const column_t id = spec.columns[place].GetPrimaryIndex();
     Feed feed;
-    if (const Column* column = spec.TableColumn(place)) feed = PlanColumn(spec, place, *column);
+    if (const Column* column = spec.TableColumn(place))
+      feed = PlanColumn(context, spec, place, *column);
     if (id == kRowIdColumn) feed.stored = SelectReserved(kRowIdField);
     if (id == kSnapshotColumn) feed.stored = SelectReserved(kSnapshotIdField);
     if (id == kRowIdColumn || id == kPositionColumn) SelectPositions();
@@ -24,7 +37,6 @@ OpenFile::OpenFile(ClientContext& context, const ScanSpec& spec, const FileEntry
   if (file.data.partial_max > spec.state.snapshot) HideLaterRows(spec.state.snapshot);
   // The reader needs some column to count rows by.
   if (stored_types.empty()) SelectPositions();
-  reader->deletion_filter = FilterOfDeletedRows(context, spec.state, file);
 }
 
 idx_t OpenFile::Select(ColumnIndex column) {
@@ -57,11 +69,13 @@ void OpenFile::SelectPositions() {
   position = SelectColumn(*reader, ColumnIndex(reader->root_schema->children.size() - 1));
 }
 
-OpenFile::Feed OpenFile::PlanColumn(const ScanSpec& spec, idx_t place, const Column& column) {
+OpenFile::Feed OpenFile::PlanColumn(ClientContext& context, const ScanSpec& spec, idx_t place,
+                                    const Column& column) {
   const auto found = FindColumn(*reader, column.id);
   if (!found) {
-    auto from_path = ValueFromPath(entry.data, reader->GetFileName(), column);
-    return {.constant = from_path ? *std::move(from_path) : InitialDefault(column)};
+    auto value = spec.state.outside ? spec.state.outside->ConstantOf(context, entry, column)
+                                    : ValueFromPath(entry.data, reader->GetFileName(), column);
+    return {.constant = value ? *std::move(value) : InitialDefault(column)};
   }
   Feed feed;
   feed.field = StoredFieldOf(reader->columns[*found]);

@@ -32,7 +32,7 @@ struct OpenFile {
   idx_t Select(ColumnIndex column);
   std::optional<idx_t> SelectReserved(FieldId field);
   void SelectPositions();
-  Feed PlanColumn(const ScanSpec& spec, idx_t place, const Column& column);
+  Feed PlanColumn(ClientContext& context, const ScanSpec& spec, idx_t place, const Column& column);
   void HideLaterRows(SnapshotId snapshot);
   void PushFilter(idx_t stored, unique_ptr<TableFilter> filter) const;
 };

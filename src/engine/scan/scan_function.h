@@ -3,8 +3,8 @@
 #include <memory>
 #include <optional>
 
-#include "core/predicate.h"
 #include "engine/ddl/table_entry.h"
+#include "engine/scan/running_scan.h"
 
 namespace lochan::engine {
 
@@ -26,9 +26,7 @@ struct ScanBinding final : public FunctionData {
   std::string schema;
   std::shared_ptr<const Table> table;
   std::optional<Snapshot> at;
-  // What the filters above the scan ask of its rows, and their text.
-  Predicate filter;
-  std::string filter_text;
+  NotedFilters filters;
   // Its statement changes the rows that it finds, so a concurrent insert of such a row conflicts.
   bool is_search = false;
 };

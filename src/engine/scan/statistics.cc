@@ -207,7 +207,7 @@ unique_ptr<BaseStatistics> ColumnStatisticsOf(ClientContext& context, const Scan
 }
 
 vector<PartitionStatistics> ExactStatisticsOf(ClientContext& context, const ScanBinding& binding) {
-  if (!binding.filter_text.empty() || binding.entry->is_target()) return {};
+  if (!binding.filters.text.empty() || binding.entry->is_target()) return {};
   LakeTransaction& transaction = LakeTransaction::Of(context, *binding.catalog);
   if (!transaction.ReadingReach(*binding.table).is_whole) return {};
   const auto hot = HotScan::Of(transaction, binding.table, binding.at);

@@ -16,6 +16,7 @@ std::vector<RowRange> PiecesOfFile(const DataFile& file,
                                    const std::optional<std::vector<RowRange>>& groups) {
   std::vector<RowRange> pieces;
   if (!groups) {
+    if (file.record_count < 0) return {{0, INT64_MAX}};  // Its table does not know it.
     for (int64_t first = 0; first < file.record_count; first += kPieceRows)
       pieces.push_back({first, first + kPieceRows});
     return pieces;

@@ -7,6 +7,8 @@
 
 namespace lochan::engine {
 
+class OutsideAccess;
+
 // A table as one statement sees it.
 struct TableState {
   std::shared_ptr<const Table> table;
@@ -14,6 +16,7 @@ struct TableState {
   TableContents contents;
   std::map<FileId, RowSet> deleted_positions;  // By the reader's own transaction.
   FileTotals omitted;  // Files that `contents` leaves out, if the reader asked for their count.
+  std::shared_ptr<const OutsideAccess> outside;  // Null for a table of a lake.
 
   // It may count a deleted row that is not yet, or twice.
   int64_t EstimateRows() const;

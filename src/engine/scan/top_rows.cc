@@ -32,8 +32,9 @@ bool WantsLargest(DynamicFilterData& bound) {
 
 }  // namespace
 
-std::function<bool(size_t)> PrepareForTopRows(LakeTransaction& transaction, const ScanSpec& spec,
-                                              FileEntries& files) {
+std::function<bool(size_t)> PrepareForTopRows(
+    const ScanSpec& spec, FileEntries& files,
+    const std::function<std::vector<ValueRange>(FieldId)>& ranges_of) {
   for (idx_t place = 0; files.size() > 1 && place < spec.columns.size(); ++place) {
     const Column* column = spec.TableColumn(place);
     const TableFilter* filter = spec.FilterOn(place);
@@ -41,7 +42,7 @@ std::function<bool(size_t)> PrepareForTopRows(LakeTransaction& transaction, cons
         column != nullptr && filter != nullptr ? FindTighteningBound(*filter) : nullptr;
     if (bound == nullptr || column->type.IsNested()) continue;
 
-    const std::vector<ValueRange> ranges = transaction.Ranges(*spec.state.table, column->id, files);
+    const std::vector<ValueRange> ranges = ranges_of(column->id);
     const bool largest = WantsLargest(*bound);
     std::vector<size_t> order(files.size());
     std::iota(order.begin(), order.end(), 0);

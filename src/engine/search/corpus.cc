@@ -8,13 +8,18 @@
 namespace lochan::engine {
 namespace {
 
+// So that a file that spans snapshots gives all its rows.
+TableState Timeless(TableState table) {
+  table.snapshot = {INT64_MAX};
+  return table;
+}
+
 class TableColumn final : public StoredColumn {
  public:
-  TableColumn(ClientContext& context, const std::shared_ptr<const Table>& table, size_t place,
-              const DataFile& file)
+  TableColumn(ClientContext& context, TableState table, size_t place, const DataFile& file)
       : context_(context),
         entry_{file},
-        spec_(MakeScanSpec({table, {INT64_MAX}}, {ColumnIndex(place)})),
+        spec_(MakeScanSpec(Timeless(std::move(table)), {ColumnIndex(place)})),
         file_(std::make_shared<OpenFile>(context, spec_, entry_)) {}
 
   ParquetReader& reader() override { return *file_->reader; }
@@ -70,10 +75,9 @@ uint64_t SaltOf(const Column& column) {
                            (column.initial_default ? "=" + *column.initial_default : ""));
 }
 
-std::unique_ptr<StoredColumn> OpenColumn(ClientContext& context,
-                                         const std::shared_ptr<const Table>& table, size_t place,
+std::unique_ptr<StoredColumn> OpenColumn(ClientContext& context, TableState table, size_t place,
                                          const DataFile& file) {
-  return std::make_unique<TableColumn>(context, table, place, file);
+  return std::make_unique<TableColumn>(context, std::move(table), place, file);
 }
 
 FileEntries FilesWithin(LakeTransaction& transaction, const std::shared_ptr<const Table>& table,
@@ -96,7 +100,7 @@ Corpus CorpusOf(ClientContext& context, const std::shared_ptr<const Table>& tabl
   for (const auto& file : files)
     corpus.files.emplace_back(IndexableFileOf(file->data)).fingerprint ^= salt;
   corpus.open = [&context, table, place, files = std::move(files)](size_t file) {
-    return OpenColumn(context, table, place, files[file]->data);
+    return OpenColumn(context, {table}, place, files[file]->data);
   };
   return corpus;
 }

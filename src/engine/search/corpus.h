@@ -7,6 +7,7 @@
 #include "catalog/own/index_objects.h"
 #include "core/contents.h"
 #include "engine/duckdb.h"
+#include "engine/scan/table_state.h"
 
 namespace lochan::engine {
 
@@ -33,8 +34,7 @@ class StoredColumn {
   virtual void ReadGroup(int64_t first_row, const std::function<void(Vector&, idx_t)>& take) = 0;
 };
 
-std::unique_ptr<StoredColumn> OpenColumn(ClientContext& context,
-                                         const std::shared_ptr<const Table>& table, size_t place,
+std::unique_ptr<StoredColumn> OpenColumn(ClientContext& context, TableState table, size_t place,
                                          const DataFile& file);
 
 // The files that an index is to cover.

@@ -1,6 +1,7 @@
 #include "engine/search/defined_index.h"
 
 #include "engine/search/folders.h"
+#include "engine/search/outside_indexes.h"
 #include "engine/settings.h"
 
 namespace lochan::engine {
@@ -48,7 +49,10 @@ std::optional<std::string> DefinedIndex::schema() const {
   return transaction_->definitions()->FindSchema(table_->schema_id)->name;
 }
 
-const std::string& DefinedIndex::column() const {
+bool DefinedIndex::IsOfDelta() const { return folder_.folder.starts_with(kDeltaPrefix); }
+
+std::string DefinedIndex::column() const {
+  if (IsOfDelta()) return PresentNameOf(context(), folder_);
   return table_ ? FindField(table_->columns, definition_.column)->name : folder_.column;
 }
 
@@ -94,6 +98,7 @@ void DefinedIndex::Drop() const {
 }
 
 Corpus DefinedIndex::CorpusWithin(std::span<const std::optional<TimeRange>> ranges) const {
+  if (IsOfDelta()) return OutsideCorpusOf(context(), lake(), folder_);
   if (!table_) return CorpusOf(context(), lake(), folder_);
   return CorpusOf(context(), table_, definition_, FilesWithin(*transaction_, table_, ranges));
 }

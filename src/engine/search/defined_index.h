@@ -23,7 +23,7 @@ class DefinedIndex {
   const Table* table() const { return table_.get(); }
   std::optional<std::string> schema() const;
   const std::string& owner() const { return table_ ? table_->name : folder_.folder; }
-  const std::string& column() const;
+  std::string column() const;
   const IndexDefinition& definition() const { return definition_; }
   IndexSubject subject() const;
 
@@ -46,6 +46,7 @@ class DefinedIndex {
  private:
   Lake& lake() const { return transaction_->catalog().lake(); }
   ClientContext& context() const { return transaction_->client(); }
+  bool IsOfDelta() const;
   Corpus CorpusWithin(std::span<const std::optional<TimeRange>> ranges) const;
   void Redefine(bool is_wanted) const;
   void RemoveObjects() const;

@@ -3,12 +3,10 @@
 #include "duckdb/common/multi_file/multi_file_states.hpp"
 #include "duckdb/optimizer/optimizer_extension.hpp"
 #include "duckdb/planner/operator/logical_filter.hpp"
-#include "engine/attach/lake_catalog.h"
 #include "engine/errors.h"
 #include "engine/scan/expression_predicate.h"
 #include "engine/search/folders.h"
 #include "engine/search/narrowing.h"
-#include "engine/settings.h"
 #include "engine/types/logical_type.h"
 
 namespace lochan::engine {
@@ -119,11 +117,8 @@ Predicate PredicateOfScan(ClientContext& context, const LogicalGet& get,
 
 void NarrowByLake(ClientContext& context, Lake& lake, const Table& shape,
                   const Predicate& predicate, MultiFileList& list, FolderNarrowing& narrowing) {
-  // The query has no need of this lake.
-  Patience patience = PatienceOf(context);
-  patience.timeout = std::min<std::chrono::milliseconds>(patience.timeout, std::chrono::seconds(1));
   std::map<std::pair<ObjectId, std::string>, std::vector<IndexDefinition>> by_folder;
-  for (const FolderIndex& index : LoadFolderIndexes(lake.pool(), patience)) {
+  for (const FolderIndex& index : LoadFolderIndexesBriefly(context, lake)) {
     const Column* column = FindField(shape.columns, index.subject().column);
     if (column != nullptr && FormOfValues(*column) == FormOfValues({.type = index.type}))
       by_folder[{index.subject().table, index.folder}].push_back(index.definition());
@@ -169,10 +164,9 @@ void NarrowScan(ClientContext& context, LogicalGet& get, const LogicalOperator* 
   const Predicate predicate = PredicateOfScan(context, get, above, shape);
   if (typeid(plain) != typeid(MultiFileReader) || !HasNeedle(predicate)) return;
   auto narrowing = std::make_shared<FolderNarrowing>();
-  for (const auto& database : DatabaseManager::Get(context).GetDatabases(context)) {
-    if (auto* lake = dynamic_cast<LakeCatalog*>(&database->GetCatalog()))
-      NarrowByLake(context, lake->lake(), shape, predicate, *bound->file_list, *narrowing);
-  }
+  ForEachAttachedLake(context, [&](Lake& lake) {
+    NarrowByLake(context, lake, shape, predicate, *bound->file_list, *narrowing);
+  });
   if (narrowing->account.empty()) return;
   // A file that is left out is not even opened, but moves the numbers of the others.
   if (std::ranges::count(get.GetColumnIds(), MultiFileReader::COLUMN_IDENTIFIER_FILE_INDEX,

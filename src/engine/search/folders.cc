@@ -1,11 +1,11 @@
 #include "engine/search/folders.h"
 
-#include <sys/stat.h>
-
 #include "core/text.h"
+#include "engine/attach/lake_catalog.h"
 #include "engine/errors.h"
 #include "engine/files/parquet_input.h"
 #include "engine/files/whole_files.h"
+#include "engine/settings.h"
 #include "engine/types/logical_type.h"
 
 namespace lochan::engine {
@@ -65,25 +65,6 @@ class OutsideColumn final : public StoredColumn {
   std::optional<LogicalType> type_;  // Empty if the file lacks it, and so has only NULLs.
 };
 
-// Its size, and what tells it from an earlier file of that name.
-std::optional<std::pair<int64_t, std::string>> VersionOf(ClientContext& context,
-                                                         const OpenFileInfo& file) {
-  FileSystem& files = FileSystem::GetFileSystem(context);
-  if (IsLocalPath(file.path)) {
-    struct stat status{};
-    if (stat(files.ExpandPath(file.path).c_str(), &status) != 0) return std::nullopt;
-    // No tool can set this time back.
-    return {{status.st_size, std::format("{}.{}", status.st_ctim.tv_sec, status.st_ctim.tv_nsec)}};
-  }
-  const auto handle =
-      files.OpenFile(file, FileFlags::FILE_FLAGS_READ | FileFlags::FILE_FLAGS_NULL_IF_NOT_EXISTS);
-  if (!handle) return std::nullopt;
-  std::string tag = files.GetVersionTag(*handle);
-  std::erase(tag, '"');
-  return {{handle->GetFileSize(),
-           tag.empty() ? std::to_string(files.GetLastModifiedTime(*handle).value) : tag}};
-}
-
 }  // namespace
 
 std::string OutsideFiles::Locate(const std::string& path) {
@@ -94,11 +75,30 @@ std::string OutsideFiles::Locate(const std::string& path) {
 }
 
 IndexableFile OutsideFiles::Describe(const OpenFileInfo& file) {
-  const auto version = VersionOf(context_, file);
-  if (!version) return {{-1}};
-  const std::string identity =
-      std::format("{} {} {}", version->first, version->second, Locate(file.path));
-  return {{IdOfText(identity)}, static_cast<uint64_t>(IdOfText("+" + identity)), version->first};
+  const auto facts = LookAtFile(context_, file);
+  if (!facts) return {{-1}};
+  return IndexableFileNamed(facts->version + " " + Locate(file.path), facts->size_bytes);
+}
+
+IndexableFile IndexableFileNamed(const std::string& name, int64_t size_bytes) {
+  const std::string identity = std::format("{} {}", size_bytes, name);
+  return {{IdOfText(identity)}, static_cast<uint64_t>(IdOfText("+" + identity)), size_bytes};
+}
+
+Corpus EmptyCorpusOf(const Lake& lake, const FolderIndex& index) {
+  return {index.subject(), index.is_exact, lake.data_path() + "lochan_folder_indexes/"};
+}
+
+void ForEachAttachedLake(ClientContext& context, const std::function<void(Lake&)>& visit) {
+  for (const auto& database : DatabaseManager::Get(context).GetDatabases(context)) {
+    if (auto* lake = dynamic_cast<LakeCatalog*>(&database->GetCatalog())) visit(lake->lake());
+  }
+}
+
+std::vector<FolderIndex> LoadFolderIndexesBriefly(ClientContext& context, Lake& lake) {
+  Patience patience = PatienceOf(context);
+  patience.timeout = std::min<std::chrono::milliseconds>(patience.timeout, std::chrono::seconds(1));
+  return LoadFolderIndexes(lake.pool(), patience);
 }
 
 Column FindColumnInFolder(ClientContext& context, const std::string& folder,
@@ -120,7 +120,7 @@ Corpus CorpusOf(ClientContext& context, const Lake& lake, const FolderIndex& ind
     const IndexableFile described = outside.Describe(file);
     if (described.id.value >= 0) by_id.try_emplace(described.id, described, std::move(file));
   }
-  Corpus corpus{index.subject(), index.is_exact, lake.data_path() + "lochan_folder_indexes/"};
+  Corpus corpus = EmptyCorpusOf(lake, index);
   std::vector<OpenFileInfo> files;
   for (auto& [id, file] : by_id) {
     file.first.fingerprint ^= SaltOf({.type = index.type});

@@ -23,6 +23,14 @@ class OutsideFiles {
   std::map<std::string, std::string> folders_;
 };
 
+// `name` must change whenever the file does.
+IndexableFile IndexableFileNamed(const std::string& name, int64_t size_bytes);
+Corpus EmptyCorpusOf(const Lake& lake, const FolderIndex& index);
+
+void ForEachAttachedLake(ClientContext& context, const std::function<void(Lake&)>& visit);
+// For a query that has no other need of the lake, and so should not wait for it.
+std::vector<FolderIndex> LoadFolderIndexesBriefly(ClientContext& context, Lake& lake);
+
 // By the first file that has it.
 Column FindColumnInFolder(ClientContext& context, const std::string& folder,
                           const std::string& name);

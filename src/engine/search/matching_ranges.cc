@@ -28,7 +28,7 @@ std::optional<Predicate> PredicateOfSql(LakeTransaction& transaction, const Tabl
   if (source->type == LogicalOperatorType::LOGICAL_EMPTY_RESULT) return std::nullopt;
   const auto* get = dynamic_cast<const LogicalGet*>(source);
   const auto* scan = get != nullptr ? dynamic_cast<ScanBinding*>(get->bind_data.get()) : nullptr;
-  return scan != nullptr && scan->table->id == table.id ? scan->filter : Predicate();
+  return scan != nullptr && scan->table->id == table.id ? scan->filters.predicate : Predicate();
 }
 
 void AddRange(const ValueRange& range, MatchingRanges& found) {
@@ -144,7 +144,7 @@ MatchingRanges FindMatchingRanges(LakeTransaction& transaction,
   std::vector<ValueRange> ranges(groups.size() + 1,
                                  {.may_be_null = false, .may_be_ordinary = false});
   ForEachInParallel(context, "Reading times", groups.size(), [&](size_t i) {
-    OpenColumn(context, table, place, groups[i].first->data)
+    OpenColumn(context, {table}, place, groups[i].first->data)
         ->ReadGroup(groups[i].second.first, [&](Vector& times, idx_t count) {
           IncludeTimes(times, count, time->type.id, ranges[i]);
         });

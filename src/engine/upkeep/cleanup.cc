@@ -1,5 +1,6 @@
 #include "engine/upkeep/cleanup.h"
 
+#include "catalog/own/borrowed_folders.h"
 #include "catalog/upkeep/named_files.h"
 #include "core/other_lakes.h"
 #include "engine/attach/transaction_manager.h"
@@ -66,15 +67,30 @@ std::vector<OpenFileInfo> FindOrphans(LakeTransaction& transaction, const Cleanu
   std::erase_if(orphans, [&](const OpenFileInfo& file) { return open.MayContain(file.path); });
   KeepUnnamed(files, named, orphans);
   SpareOtherLakes({lake.data_path(), named.schema_folders, named.table_folders}, orphans);
+  const auto is_borrowed = BorrowedFiles(transaction);
   std::erase_if(orphans, [&](const OpenFileInfo& file) {
     if (transaction.client().interrupted) throw InterruptException();
-    return (scope.includes && !scope.includes(file.path)) ||
+    return is_borrowed(file.path) || (scope.includes && !scope.includes(file.path)) ||
            (scope.older_than && !IsOlder(files, file, *scope.older_than));
   });
   return orphans;
 }
 
 }  // namespace
+
+std::function<bool(const std::string&)> BorrowedFiles(LakeTransaction& transaction) {
+  ClientContext& context = transaction.client();
+  return [&database = *context.db,
+          folders = LoadBorrowedFolders(transaction.catalog().lake().pool(), PatienceOf(context))](
+             const std::string& path) {
+    if (folders.empty()) return false;
+    const std::string place =
+        LocateFolder(database, path.substr(0, path.size() - FileNameOf(path).size()));
+    return std::ranges::any_of(folders, [&](const std::string& folder) {
+      return place.starts_with(folder) || path.starts_with(folder);
+    });
+  };
+}
 
 std::vector<std::string> RemoveOldFiles(LakeTransaction& transaction, const CleanupScope& scope) {
   Lake& lake = transaction.catalog().lake();
@@ -89,6 +105,7 @@ std::vector<std::string> RemoveOldFiles(LakeTransaction& transaction, const Clea
   const Home::Rights rights =
       scope.dry_run ? Home::Rights() : lake.home().RequireOwnership(patience);
   const PathSet in_use = FilesInUse(files, named);
+  const auto is_borrowed = BorrowedFiles(transaction);
 
   std::vector<std::string> removed;
   std::vector<std::string> removed_names;
@@ -97,7 +114,7 @@ std::vector<std::string> RemoveOldFiles(LakeTransaction& transaction, const Clea
   for (const ScheduledFile& file : named.scheduled) {
     if (transaction.client().interrupted) throw InterruptException();
     try {
-      if (!in_use.MayContain(file.path) && rights.Cover(file.path)) {
+      if (!in_use.MayContain(file.path) && rights.Cover(file.path) && !is_borrowed(file.path)) {
         if (!scope.dry_run) RemoveIfThere(files, file.path);
         removed.push_back(file.path);
         removed_names.emplace_back(FileNameOf(file.path));

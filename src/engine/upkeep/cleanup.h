@@ -21,6 +21,10 @@ struct CleanupScope {
   std::function<bool(const std::string& path)> includes;  // If empty, all.
 };
 
+// Gives a test of whether a file belongs to a table that was imported in place. Call it after
+// reading the files' rows, since a folder is recorded before any of those.
+std::function<bool(const std::string&)> BorrowedFiles(LakeTransaction& transaction);
+
 // The files that expiry, merges and later deletes have scheduled for deletion.
 std::vector<std::string> RemoveOldFiles(LakeTransaction& transaction, const CleanupScope& scope);
 
