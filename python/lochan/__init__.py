@@ -47,3 +47,12 @@ __all__ = [
     "extension_path",
     "load",
 ]
+
+
+def __getattr__(name: str) -> type:
+    """dbt asks a plugin's module for `Plugin`, and only then may dbt be imported."""
+    if name != "Plugin":
+        raise AttributeError(f"module 'lochan' has no attribute {name!r}")
+    from lochan._dbt import Plugin
+
+    return Plugin

@@ -17,6 +17,11 @@ def extension_path() -> str:
     return str(_LIBRARIES / "lochan.duckdb_extension")
 
 
+def extension_directories() -> list[str | Path]:
+    """Where DuckDB is to look for others, so that it finds our httpfs."""
+    return ["~/.duckdb/extensions", _LIBRARIES / "duckdb/extensions"]
+
+
 def load(connection: duckdb.DuckDBPyConnection) -> None:
     """Loads the extension into a DuckDB of your own, made with `allow_unsigned_extensions`."""
     needed = next(line for line in requires("lochan") or [] if line.startswith("duckdb=="))
@@ -35,7 +40,6 @@ def new_database(config: Mapping[str, str | int | float | bool]) -> duckdb.DuckD
     """A DuckDB in memory, with the extension loaded and httpfs at hand."""
     connection = duckdb.connect(config={**config, "allow_unsigned_extensions": True})
     if "extension_directories" not in config:
-        folders = ["~/.duckdb/extensions", _LIBRARIES / "duckdb/extensions"]
-        connection.execute(f"SET extension_directories = {literal(folders)}")
+        connection.execute(f"SET extension_directories = {literal(extension_directories())}")
     load(connection)
     return connection

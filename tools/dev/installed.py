@@ -8,8 +8,11 @@ from pathlib import Path
 
 from tools.dev.workspace import CACHE, TOOLCHAIN, VERSIONS, DevError, announce, run
 
-# Beside the wheel's own needs, what its tests and the server's use.
+# Beside the wheel's own needs, what its tests, the server's and dbt's use.
 PACKAGES = (
+    "dbt-core==1.11.*",  # Later ones download a parser from GitHub as they are installed.
+    "dbt-duckdb==1.12.*",
+    "deltalake==1.7.*",
     f"duckdb=={VERSIONS['DUCKDB_VERSION']}",
     "opentelemetry-exporter-otlp==1.40.*",
     "pandas",

@@ -1,0 +1,3 @@
+{{ config(materialized='table') }}
+
+SELECT count(*) AS orders FROM {{ source('raw', 'first_orders') }}
