@@ -11,7 +11,7 @@ from bench.answers import expect
 from bench.lakes import Lake
 from bench.otlp_logs import LOGS, needing_logs
 from bench.relay import relay
-from bench.results import LOCHAN, TIME, Figure, Target, at_most, over, under, within
+from bench.results import LOCHAN, TIME, Figure, at_most, faster_than_peer, over, under, within
 from bench.run import Metrics, Run
 from bench.session import Rows, peak_megabytes, query, timed
 from bench.worker import Worker
@@ -109,10 +109,6 @@ def keys(run: Run) -> None:
         run.report("one key", TIME, run.take_turns(measure, sides).figures("time", sides))
 
 
-def _times_as_fast_as_a_scan(speedup: float) -> Target:
-    return Target(f"{speedup:g}x", within(1 / speedup).judge)
-
-
 def _search(
     run: Run, attach_sql: str, files: str, needles: dict[str, list[str]], place: str
 ) -> None:
@@ -153,7 +149,7 @@ def _search(
         ours, scan = samples.figures(kind, sides)
         if not ours.samples and not ours.error:
             continue
-        target = within(1.1) if kind.startswith("common") else _times_as_fast_as_a_scan(50)
+        target = within(1.1) if kind.startswith("common") else faster_than_peer(50)
         run.report(
             f"{place}, {kind}",
             TIME,

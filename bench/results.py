@@ -116,6 +116,11 @@ def within(factor: float, or_more_by: float | None = None) -> Target:
     return Target(f"at most {factor:g} of that{slack}", judge)
 
 
+def faster_than_peer(speedup: float) -> Target:
+    """For a time beside another than the reference's, which the chart leaves out."""
+    return Target(f"{speedup:g}x", within(1 / speedup).judge)
+
+
 def at_least(share: float) -> Target:
     """Of the first peer's figure."""
 
