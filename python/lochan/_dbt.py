@@ -61,16 +61,16 @@ class Plugin(BasePlugin):
     def load(self, source_config: SourceConfig) -> _DeltaSource:
         if "delta_table_path" not in source_config:
             raise InvalidError(f"The source {source_config.name} needs a delta_table_path")
-        path = str(source_config["delta_table_path"])
+        path = str(source_config.meta["delta_table_path"])
         if "://" not in path:
             path = str(Path(path).expanduser().absolute())
         named = {
-            "version": source_config.get("as_of_version"),
-            "timestamp": source_config.get("as_of_datetime") or None,
-            "partition_time_zone": source_config.get("partition_time_zone"),
+            "version": source_config.meta.get("as_of_version"),
+            "timestamp": source_config.meta.get("as_of_datetime") or None,
+            "partition_time_zone": source_config.meta.get("partition_time_zone"),
         }
         given = "".join(f", {quote(k)} => {literal(v)}" for k, v in named.items() if v is not None)
-        options = source_config.get("storage_options")
+        options = source_config.meta.get("storage_options")
         return _DeltaSource(
             source_config,
             f"SELECT * FROM lochan_delta_scan({literal(path)}{given})",
@@ -83,7 +83,7 @@ class Plugin(BasePlugin):
     def provide(self, cursor: Any, source: _DeltaSource) -> None:
         """Makes its view or table, once in a run."""
         config = source.config
-        kind = config.get("materialization", self.default_materialization())
+        kind = config.meta.get("materialization", self.default_materialization())
         if kind not in ("view", "table"):
             raise InvalidError(f"The materialization of {config.name} must be view or table")
         (default,) = cursor.execute("SELECT current_database()").fetchone()

@@ -2,6 +2,7 @@
 
 import random
 import secrets
+from concurrent.futures import ThreadPoolExecutor
 
 import duckdb
 import pyarrow as pa
@@ -239,7 +240,29 @@ def test_an_export_harms_no_other_table(run, arrow, lake, tmp_path):
             run(f"CALL lochan_export_delta('lake', 't', '{path}')")
 
 
-def test_in_a_store(run, arrow, assert_read_by_delta_rs, tmp_path, monkeypatch):
+def assert_one_of_racing_exports_wins(connection, path):
+    def export(_):
+        try:
+            call = f"SELECT files_linked FROM lochan_export_delta('lake', 'raced', '{path}')"
+            return connection.cursor().execute(call).fetchone()[0]
+        except duckdb.TransactionException:
+            return 0
+
+    connection.execute(f"CREATE OR REPLACE TABLE raced AS {ids(0, 1000)}")
+    with ThreadPoolExecutor(4) as pool:
+        assert sum(pool.map(export, range(4))) == 1
+    left = f"SELECT count(id), (SELECT count(*) FROM '{path}/*.parquet')"
+    assert connection.execute(f"{left} FROM lochan_delta_scan('{path}')").fetchall() == [
+        (1000, 1000)
+    ]
+
+
+def test_racing_exports(connection, tmp_path):
+    for turn in range(5):
+        assert_one_of_racing_exports_wins(connection, tmp_path / f"out {turn}")
+
+
+def test_in_a_store(run, connection, arrow, assert_read_by_delta_rs, tmp_path, monkeypatch):
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     with minio.server() as store:
         root = f"s3://{minio.BUCKET}/{secrets.token_hex(8)}"
@@ -276,5 +299,6 @@ def test_in_a_store(run, arrow, assert_read_by_delta_rs, tmp_path, monkeypatch):
         assert run(f"SELECT count(id), min(p) FROM {scan}") == [(60, "50%/é?")]
         run(f"CALL lochan_create_index('lake', '{root}/in', 'body', format => 'delta')")
         assert account(run, f"FROM {scan} WHERE body LIKE '%w33%'")["Total Files Read"] == "1"
+        assert_one_of_racing_exports_wins(connection, f"{root}/raced")
         run(f"DROP TABLE lake.t; {FORGET}")
         assert run(f"SELECT count(id) FROM {scan}") == [(60,)]

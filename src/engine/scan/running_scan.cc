@@ -76,9 +76,9 @@ void NotedFilters::Add(ClientContext& context, const LogicalGet& get, const Tabl
   }
 }
 
-TableFunction ScanningFunction(const std::string& name, vector<LogicalType> arguments,
+TableFunction ScanningFunction(const std::string& name, const vector<LogicalType>& arguments,
                                table_function_bind_t bind, table_function_init_global_t start) {
-  TableFunction function(name, std::move(arguments), ContinueScan, bind, start, JoinScan);
+  TableFunction function(name, arguments, ContinueScan, bind, start, JoinScan);
   function.projection_pushdown = true;
   function.filter_pushdown = true;
   function.filter_prune = true;

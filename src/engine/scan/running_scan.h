@@ -31,7 +31,7 @@ struct NotedFilters {
 };
 
 // `start` must give a RunningScan. Projections and filters are pushed into it.
-TableFunction ScanningFunction(const std::string& name, vector<LogicalType> arguments,
+TableFunction ScanningFunction(const std::string& name, const vector<LogicalType>& arguments,
                                table_function_bind_t bind, table_function_init_global_t start);
 
 }  // namespace lochan::engine
