@@ -126,7 +126,14 @@ def compare(seed, run, spoil=lambda: None):
             except duckdb.Error:  # The pattern is not valid.
                 continue
             query = f"SELECT id FROM {indexed} WHERE {condition} ORDER BY id"
-            assert run(query) == wanted, query
+            try:
+                assert run(query) == wanted, query
+            except duckdb.SyntaxException:
+                # DuckDB faults a LIKE pattern only when a row gets that far, and none did above.
+                with pytest.raises(duckdb.SyntaxException, match="end with escape"):
+                    run(f"SET lochan_use_indexes = false; {query}")
+                run("RESET lochan_use_indexes")
+                continue
             if wanted:
                 narrowed += not account(run, query).get("Row Groups Skipped", "0").startswith("0")
     return narrowed
