@@ -22,6 +22,10 @@ std::string AsFolder(std::string_view path) {
 
 std::string_view FileNameOf(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
+std::string FolderOfFile(std::string_view path) {
+  return std::string(path.substr(0, path.rfind('/') + 1));
+}
+
 bool IsLakeFileName(std::string_view name) {
   constexpr std::string_view kStart = "ducklake-";
   constexpr std::string_view kUuid = "00000000-0000-0000-0000-000000000000";

@@ -21,6 +21,8 @@ StoredPath RelativeTo(std::string_view folder, std::string_view path);
 std::string AsFolder(std::string_view path);
 
 std::string_view FileNameOf(std::string_view path);
+// All that comes before that.
+std::string FolderOfFile(std::string_view path);
 // Whether a DuckLake writer gave the file its name, which no other file then has.
 bool IsLakeFileName(std::string_view name);
 

@@ -70,10 +70,6 @@ std::vector<std::string> NamesAmong(const std::map<std::string, OpenFileInfo>& f
   return {names.begin(), names.end()};
 }
 
-Instant FromMillis(int64_t millis) {
-  return Instant(std::chrono::milliseconds(std::clamp<int64_t>(millis, 0, INT64_MAX / 2000)));
-}
-
 }  // namespace
 
 DeltaLog::DeltaLog(ClientContext& context, const std::string& path, const std::string& time_zone)
@@ -202,7 +198,7 @@ std::optional<DeltaLog::Commit> DeltaLog::Describe(int64_t version) {
   if (!listing_.commits().contains(version)) return std::nullopt;
   const delta::Actions actions = ReadCommit(version);
   return Commit{
-      actions.in_commit_millis ? FromMillis(*actions.in_commit_millis) : WrittenAt(version),
+      actions.in_commit_millis ? TimeInLog(*actions.in_commit_millis) : WrittenAt(version),
       actions.operation};
 }
 

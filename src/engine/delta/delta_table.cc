@@ -110,8 +110,7 @@ std::vector<ValueRange> DeltaTable::ReadRanges(ClientContext& context, const Col
 }
 
 Instant DeltaTable::ModifiedAt(const FileEntry& file) const {
-  return Instant(std::chrono::milliseconds(
-      std::clamp<int64_t>(InLog(file).modified_millis, 0, INT64_MAX / 2000)));
+  return TimeInLog(InLog(file).modified_millis);
 }
 
 std::string DeltaTable::DeletionsKey(const FileEntry& file) const {

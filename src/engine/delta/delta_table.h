@@ -7,6 +7,11 @@ namespace lochan::engine {
 
 inline constexpr const char* kUtc = "UTC";
 
+// A log may give any number.
+inline Instant TimeInLog(int64_t millis) {
+  return Instant(std::chrono::milliseconds(std::clamp<int64_t>(millis, 0, INT64_MAX / 2000)));
+}
+
 class DeltaTable final : public OutsideTable {
  public:
   // Partition values that are times without an offset are taken to be in `time_zone`.

@@ -35,8 +35,7 @@ void RefuseOverlap(LakeTransaction& transaction, const std::string& location) {
 // Another writer's rows would be removed by the next version.
 void RequireOwnExport(const delta::State& state, const Settings& settings) {
   const auto is_ours = [&](const auto& file) {
-    return !file->origin.empty() && !file->deletions &&
-           file->path == state.location + std::string(FileNameOf(file->path));
+    return !file->origin.empty() && !file->deletions && FolderOfFile(file->path) == state.location;
   };
   const bool has_our_protocol =
       state.protocol == delta::Protocol() ||

@@ -25,8 +25,7 @@ bool CreateOnceLocally(ClientContext& context, const std::string& path, std::str
   FileSystem& files = FileSystem::GetFileSystem(context);
   NewFiles made(*context.db, SystemEnvironment());
   const std::string partial =
-      std::format("{}.{}.tmp", path.substr(0, path.size() - FileNameOf(path).size()),
-                  NewUuid(SystemEnvironment()));
+      std::format("{}.{}.tmp", FolderOfFile(path), NewUuid(SystemEnvironment()));
   try {
     made.Create(files, partial, [&] { WriteNewFile(files, partial, std::string(bytes)); });
     made.Sync(files, partial);

@@ -47,8 +47,7 @@ bool BorrowedPaths::Take(LakeTransaction& transaction, const OutsideTable& sourc
   }
   if (!named_->insert(path).second) return false;
   DatabaseInstance& database = *transaction.client().db;
-  std::string folder =
-      LocateFolder(database, path.substr(0, path.size() - FileNameOf(path).size()));
+  std::string folder = LocateFolder(database, FolderOfFile(path));
   if (folder.starts_with(source.facts().location)) folder = source.facts().location;
   if (LocateFolder(database, lake.data_path()).starts_with(folder)) {
     Fail(ErrorKind::kInvalid,

@@ -68,10 +68,9 @@ class OutsideColumn final : public StoredColumn {
 }  // namespace
 
 std::string OutsideFiles::Locate(const std::string& path) {
-  const size_t name = path.size() - FileNameOf(path).size();
-  const auto [found, is_new] = folders_.try_emplace(path.substr(0, name));
+  const auto [found, is_new] = folders_.try_emplace(FolderOfFile(path));
   if (is_new) found->second = LocateFolder(*context_.db, found->first);
-  return found->second + path.substr(name);
+  return found->second + std::string(FileNameOf(path));
 }
 
 IndexableFile OutsideFiles::Describe(const OpenFileInfo& file) {

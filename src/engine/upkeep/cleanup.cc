@@ -84,8 +84,7 @@ std::function<bool(const std::string&)> BorrowedFiles(LakeTransaction& transacti
           folders = LoadBorrowedFolders(transaction.catalog().lake().pool(), PatienceOf(context))](
              const std::string& path) {
     if (folders.empty()) return false;
-    const std::string place =
-        LocateFolder(database, path.substr(0, path.size() - FileNameOf(path).size()));
+    const std::string place = LocateFolder(database, FolderOfFile(path));
     return std::ranges::any_of(folders, [&](const std::string& folder) {
       return place.starts_with(folder) || path.starts_with(folder);
     });
