@@ -28,6 +28,7 @@ find_package(ZLIB REQUIRED)
 # Not find_package, which may pair the toolchain's header with the C library's iconv.
 find_library(ICONV_LIBRARY iconv REQUIRED)
 find_library(EDIT_LIBRARY edit REQUIRED)
+find_library(SNAPPY_LIBRARY snappy REQUIRED)
 find_library(XXHASH_LIBRARY xxhash REQUIRED)
 find_library(ZSTD_LIBRARY zstd REQUIRED)
 find_library(MARIADB_LIBRARY mariadb PATH_SUFFIXES mariadb REQUIRED)
@@ -57,7 +58,9 @@ target_link_libraries(lochan_search
 
 lochan_room(formats STATIC)
 target_link_libraries(lochan_formats
-  PUBLIC lochan_core PRIVATE nlohmann_json::nlohmann_json simdjson::simdjson)
+  PUBLIC lochan_core
+  PRIVATE nlohmann_json::nlohmann_json simdjson::simdjson ${SNAPPY_LIBRARY} ${XXHASH_LIBRARY}
+    ZLIB::ZLIB ${ZSTD_LIBRARY})
 
 lochan_room(engine STATIC EXCEPT embed)
 target_link_libraries(lochan_engine

@@ -23,9 +23,11 @@ set_source_files_properties(catalog/scratch_duckdb.cc PROPERTIES SKIP_UNITY_BUIL
 lochan_test(api lochan_api)
 lochan_test(stream lochan_stream)
 lochan_test(search lochan_search)
+lochan_test(formats lochan_formats)
 
 # `./dev fuzz` builds them with Clang. This is for the linter.
-add_library(fuzzers OBJECT EXCLUDE_FROM_ALL fuzz/index_fuzzer.cc fuzz/log_fuzzer.cc)
+add_library(fuzzers OBJECT EXCLUDE_FROM_ALL
+  fuzz/avro_fuzzer.cc fuzz/index_fuzzer.cc fuzz/log_fuzzer.cc)
 set_target_properties(fuzzers PROPERTIES UNITY_BUILD OFF)
 target_include_directories(fuzzers PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 

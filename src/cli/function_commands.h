@@ -105,7 +105,7 @@ class FunctionCommands {
 };
 
 void AddTransferCommands(FunctionCommands& commands);
-void AddDeltaCommands(FunctionCommands& commands);
+void AddOutsideCommands(FunctionCommands& commands);
 void AddHistoryCommands(FunctionCommands& commands);
 void AddDirectoryCommands(FunctionCommands& commands);
 void AddSearchCommands(FunctionCommands& commands);

@@ -56,9 +56,9 @@ int Main(int argc, char** argv) {
   AddLake(sql_command, location, options);
   AddSqlOptions(sql_command, sql, options);
   FunctionCommands commands(app, location, options);
-  for (auto* add : {AddTransferCommands, AddDeltaCommands, AddHistoryCommands, AddDirectoryCommands,
-                    AddSearchCommands, AddUpkeepCommands, AddSafetyCommands, AddTokenCommands,
-                    AddClusterCommands})
+  for (auto* add : {AddTransferCommands, AddOutsideCommands, AddHistoryCommands,
+                    AddDirectoryCommands, AddSearchCommands, AddUpkeepCommands, AddSafetyCommands,
+                    AddTokenCommands, AddClusterCommands})
     add(commands);
   ServeCommand serve(app);
   auto& completion =

@@ -69,15 +69,18 @@ void AddRange(const FunctionCommands::Command& command) {
 // The table, or a folder in its place. Gives that option.
 CLI::Option* AddIndexed(const FunctionCommands::Command& command, FunctionCall& call) {
   const auto take = [&call](const std::string& name) {
-    constexpr std::string_view kDelta = "delta:";
-    const bool is_delta = name.starts_with(kDelta);
-    if (!is_delta && !name.ends_with('/')) return call.SetTable(name);
-    call.named["format"] = QuoteText(is_delta ? "delta" : "parquet");
-    call.AddText(name.substr(is_delta ? kDelta.size() : 0));
+    const size_t colon = name.find(':');
+    const std::string format = name.substr(0, colon);
+    const bool is_outside =
+        colon != std::string::npos && (format == "delta" || format == "iceberg");
+    if (!is_outside && !name.ends_with('/')) return call.SetTable(name);
+    call.named["format"] = QuoteText(is_outside ? format : "parquet");
+    call.AddText(name.substr(is_outside ? colon + 1 : 0));
   };
   return command.app().add_option_function<std::string>(
       "TABLE", take,
-      "NAME or SCHEMA.NAME; a folder of Parquet files, with a slash at its end; or delta:PATH");
+      "NAME or SCHEMA.NAME; a folder of Parquet files, with a slash at its end; delta:PATH; or "
+      "iceberg:PATH");
 }
 
 void AddIndexCommands(FunctionCommands& commands) {

@@ -6,6 +6,7 @@
 #include "engine/events/match_function.h"
 #include "engine/feed/feed_functions.h"
 #include "engine/functions/delta.h"
+#include "engine/functions/iceberg.h"
 #include "engine/functions/lake_function.h"
 #include "engine/lineage/recording.h"
 #include "engine/metadata/metadata_log.h"
@@ -33,8 +34,9 @@ void Register(ExtensionLoader& loader) {
   RegisterFolderScans(config);
   RegisterMetadataLogType(loader.GetDatabaseInstance());
   RegisterSecretType(loader);
-  for (const TableFunction& scan : {ScanFunction(), RowsAtFunction(), ImportRowsFunction(),
-                                    MatchEventsFunction(), DeltaScanFunction()})
+  for (const TableFunction& scan :
+       {ScanFunction(), RowsAtFunction(), ImportRowsFunction(), MatchEventsFunction(),
+        DeltaScanFunction(), IcebergScanFunction()})
     loader.RegisterFunction(scan);
   for (const ScalarFunction& helper : {SpellsValueFunction(), StrictJsonFunction()})
     loader.RegisterFunction(helper);

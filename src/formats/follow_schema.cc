@@ -12,13 +12,21 @@ class SchemaFollower {
  public:
   SchemaFollower(const OutsideSchema& source, const std::map<FieldId, std::string>& stored_names,
                  FieldId& next)
-      : source_(source), stored_names_(stored_names), next_(next) {}
+      : source_(source), stored_names_(stored_names), next_(next), first_free_(next) {
+    if (source.has_lasting_ids) next_ = std::max(next_, source.stored_as.rbegin()->first.Next());
+  }
 
   FollowedSchema Run(const Columns& table) && {
     followed_.schema.columns = FollowFields(source_.columns, table);
     for (const FieldId wanted : source_.partition_columns) {
       for (const auto& [id, source_id] : followed_.source_ids) {
         if (source_id == wanted) followed_.schema.partition_columns.push_back(id);
+      }
+    }
+    for (const PartitionKey& key : source_.partition_keys) {
+      for (const auto& [id, source_id] : followed_.source_ids) {
+        if (source_id == key.field)
+          followed_.schema.partition_keys.push_back({id, key.transform, key.buckets});
       }
     }
     return std::move(followed_);
@@ -48,12 +56,18 @@ class SchemaFollower {
   Columns FollowFields(const Columns& fields, const Columns& present) {
     Columns all;
     for (const Column& field : fields) all.push_back(Follow(field, FindHeir(field, present)));
-    std::ranges::sort(all, {}, &Column::id);
+    if (!source_.has_lasting_ids) std::ranges::sort(all, {}, &Column::id);
     return all;
   }
 
+  // With the source's own, its files have the ids of the lake, and other formats can share them.
+  FieldId NewId(const Column& field) {
+    if (source_.has_lasting_ids && field.id >= first_free_) return field.id;
+    return std::exchange(next_, next_.Next());
+  }
+
   Column Follow(const Column& field, const Column* own) {
-    Column column = own != nullptr ? *own : Column{std::exchange(next_, next_.Next())};
+    Column column = own != nullptr ? *own : Column{NewId(field)};
     if (own == nullptr) followed_.new_fields.insert(column.id);
     column.name = field.name;
     column.type = field.type;
@@ -74,6 +88,7 @@ class SchemaFollower {
   const OutsideSchema& source_;
   const std::map<FieldId, std::string>& stored_names_;
   FieldId& next_;
+  FieldId first_free_;
   FollowedSchema followed_;
 };
 

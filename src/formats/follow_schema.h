@@ -17,6 +17,7 @@ struct FollowedSchema {
 
 // A field of `table` keeps its id if the source has one with its stored name, of its type or a
 // wider one. The others are dropped, and new ones come last, numbered from `next` up.
+// Where the source's ids last, its order is kept, and so is each id that is still free.
 FollowedSchema FollowSchema(const OutsideSchema& source, const Columns& table,
                             const std::map<FieldId, std::string>& stored_names, FieldId& next);
 

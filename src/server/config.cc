@@ -79,6 +79,7 @@ Setters SettersOf(Config& config) {
       {"query.timeout", SetterOf(config.query_timeout, ParseDuration)},
       {"query.memory", SetterOf(config.query_memory_bytes, SizeBetween("16MB", "1000TB"))},
       {"query.concurrency", SetterOf(config.queries, ParseCount)},
+      {"iceberg.snapshots", SetterOf(config.iceberg_snapshots, ParseCount)},
       {"upkeep.enabled", SetterOf(config.does_upkeep, ParseSwitch)},
       {"upkeep.interval", SetterOf(config.upkeep_interval, ParseDuration)},
       {"upkeep.expire_after", SetterOf(config.expire_after, ParseDuration)},

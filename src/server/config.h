@@ -70,6 +70,7 @@ struct Config {
   Duration query_timeout = std::chrono::seconds(60);
   int64_t query_memory_bytes = 384 * kMebibyte;
   int64_t queries = 16;
+  int64_t iceberg_snapshots = 100;
 
   Duration flight_idle_timeout = std::chrono::minutes(10);
   int64_t flight_message_bytes = 128 * kMebibyte;

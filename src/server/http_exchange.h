@@ -15,7 +15,10 @@ class HttpRequest {
  public:
   virtual ~HttpRequest() = default;
 
+  virtual const std::string& method() const = 0;
   virtual const std::string& path() const = 0;
+  // With its percent signs.
+  virtual std::string_view raw_path() const = 0;
   virtual const std::string& peer() const = 0;
   virtual std::optional<std::string> Header(const std::string& name) const = 0;
   virtual std::vector<std::pair<std::string, std::string>> Parameters() const = 0;

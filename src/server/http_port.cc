@@ -27,7 +27,11 @@ class LibraryRequest final : public HttpRequest {
     request_.ranges.clear();  // The library would cut the answer to them.
   }
 
+  const std::string& method() const override { return request_.method; }
   const std::string& path() const override { return request_.path; }
+  std::string_view raw_path() const override {
+    return std::string_view(request_.target).substr(0, request_.target.find('?'));
+  }
   const std::string& peer() const override { return request_.remote_addr; }
 
   std::optional<std::string> Header(const std::string& name) const override {
@@ -200,7 +204,7 @@ void HttpPort::Serve(const Services& services) {
   const auto answer = [services](const httplib::Request& request, httplib::Response& response,
                                  const httplib::ContentReader* reader) {
     LibraryRequest wrapped(request, response, reader);
-    Send(Route(services, request.method, wrapped), response);
+    Send(Route(services, wrapped), response);
   };
   server.set_pre_routing_handler([answer](const auto& request, auto& response) {
     if (request.method == "POST") return httplib::Server::HandlerResponse::Unhandled;

@@ -4,6 +4,7 @@
 #include "core/text.h"
 #include "server/dataset_wishes.h"
 #include "server/events.h"
+#include "server/iceberg/routes.h"
 #include "server/json_lines.h"
 #include "server/otlp/otlp.h"
 #include "server/sql_route.h"
@@ -121,8 +122,8 @@ HttpResponse AnswerMetrics(const Services& services, HttpRequest& /*request*/,
 }
 
 struct Handler {
-  std::string name;  // For the metrics.
-  const char* method;
+  std::string name;    // For the metrics.
+  const char* method;  // Null if it sees to that itself.
   std::function<HttpResponse(const Services&, HttpRequest&, const Visitor&)> answer;
   bool is_otlp = false;
   bool takes_no_token = false;
@@ -138,6 +139,7 @@ std::optional<Handler> HandlerOf(const std::string& path) {
     return Handler{signal.name, "POST", answer, true};
   }
   if (path.starts_with(kStreamsPath)) return Handler{"streams", "POST", AcceptJsonLines};
+  if (path.starts_with(kIcebergPath)) return Handler{"iceberg", nullptr, AnswerIceberg};
   if (path == "/v1/sql") return Handler{"sql", "POST", AnswerSql};
   if (path == stream::kHotPath) return Handler{"hot", "POST", AnswerHot, false, true};
   if (path == stream::kPeerPath) return Handler{"peer", "POST", AnswerPeer, false, true};
@@ -160,7 +162,7 @@ HttpResponse ResponseOf(const Failure& failure) {
   return response;
 }
 
-HttpResponse Route(const Services& services, const std::string& method, HttpRequest& request) {
+HttpResponse Route(const Services& services, HttpRequest& request) {
   const Stopwatch stopwatch;
   const auto handler = HandlerOf(request.path());
   const std::string route = handler ? handler->name : "other";
@@ -172,9 +174,10 @@ HttpResponse Route(const Services& services, const std::string& method, HttpRequ
       throw Failure(
           kNotFound, "not_found",
           "POST to /v1/logs, /v1/traces, /v1/metrics, /v1/streams/NAME or /v1/sql, or GET "
-          "/healthz, /readyz or /metrics");
+          "/healthz, /readyz, /metrics or /iceberg/v1/config");
     }
-    if ((method == "HEAD" ? "GET" : method) != handler->method)
+    const std::string& method = request.method();
+    if (handler->method != nullptr && (method == "HEAD" ? "GET" : method) != handler->method)
       throw Failure(kWrongMethod, "wrong_method", std::format("Use {}", handler->method));
     const auto token = TokenOf(request.Header("Authorization").value_or(""));
     const Visitor visitor = handler->takes_no_token ? Visitor() : services.gate.Admit(token, visit);
@@ -186,6 +189,7 @@ HttpResponse Route(const Services& services, const std::string& method, HttpRequ
     const Failure failure = CurrentFailure();
     services.meters.CountRequest(route, failure.code(), stopwatch.seconds());
     services.gate.NoteIfRefusal(visit, failure);
+    if (route == "iceberg") return IcebergResponseOf(failure);
     // Where there are no tokens, no token would help, and forbidden SQL is just wrong SQL.
     if (failure.status() == kForbidden && route == "sql" && is_admitted && visit.token_name.empty())
       return ResponseOf({kBadRequest, "invalid", failure.what()});

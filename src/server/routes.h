@@ -6,6 +6,6 @@
 namespace lochan::server {
 
 // Answers every request, also by a refusal.
-HttpResponse Route(const Services& services, const std::string& method, HttpRequest& request);
+HttpResponse Route(const Services& services, HttpRequest& request);
 
 }  // namespace lochan::server

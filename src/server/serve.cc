@@ -6,6 +6,7 @@
 
 #include "core/text.h"
 #include "engine/attach/system_environment.h"
+#include "engine/iceberg/catalog.h"
 #include "engine/streams/sources.h"
 #include "server/drainer.h"
 #include "server/events.h"
@@ -150,8 +151,8 @@ class Server {
     shapes_.Refresh();
     ProvideOtlpTables(shapes_);
     const Services services{
-        config_,    environment_, gate_, intake_, shapes_, node_, cluster_ ? &*cluster_ : nullptr,
-        databases_, meters_};
+        config_,    environment_, gate_,   intake_, shapes_, node_, cluster_ ? &*cluster_ : nullptr,
+        databases_, meters_,      iceberg_};
     if (!tls_ && !IsOnLoopback(config_)) {
       LogEvent(Level::kWarning, "no_tls",
                {{"advice", "Tokens and rows cross the network as plain text. Set --tls-cert"}});
@@ -189,6 +190,7 @@ class Server {
   HttpPort http_;
   Databases databases_;
   engine::StreamLake lake_;
+  engine::ServedTables iceberg_{config_.iceberg_snapshots};
   Gate gate_;
   PeerKey peer_key_;
   std::optional<stream::MemberOptions> member_options_;

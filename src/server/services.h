@@ -7,6 +7,10 @@
 #include "server/intake.h"
 #include "server/sql/databases.h"
 
+namespace lochan::engine {
+class ServedTables;
+}
+
 namespace lochan::server {
 
 // What the two ports serve.
@@ -20,6 +24,7 @@ struct Services {
   Cluster* cluster;  // Null for a server that is alone.
   Databases& databases;
   Meters& meters;
+  engine::ServedTables& iceberg;
 };
 
 }  // namespace lochan::server

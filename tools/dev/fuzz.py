@@ -5,7 +5,7 @@ from pathlib import Path
 from tools.dev.workspace import BUILD, ROOT, TOOLCHAIN, announce, conda_env, run
 
 FOLDER = BUILD / "fuzz"
-ROOM_OF_TARGET = {"log": "stream", "index": "search"}
+ROOM_OF_TARGET = {"log": "stream", "index": "search", "avro": "formats"}
 
 
 def fuzz(target: str, seconds: int) -> None:
@@ -17,14 +17,15 @@ def fuzz(target: str, seconds: int) -> None:
     room = ROOM_OF_TARGET[target]
     sources = [_as_one_unit("core"), _as_one_unit(room)]
     sources += [ROOT / f"tests/{room}/fuzz_{target}.cc", ROOT / f"tests/fuzz/{target}_fuzzer.cc"]
-    run(compiler, *_flags(), *sources, "-lcrypto", "-lxxhash", "-lz", "-lzstd", "-o", program)
+    libraries = [f"-l{name}" for name in ("crypto", "simdjson", "snappy", "xxhash", "z", "zstd")]
+    run(compiler, *_flags(), *sources, *libraries, "-o", program)
     limits = [f"-max_total_time={seconds}", "-timeout=10", "-malloc_limit_mb=64"]
     run(program, *limits, "-print_final_stats=1", f"-artifact_prefix={FOLDER}/", corpus)
 
 
 def _as_one_unit(room: str) -> Path:
     unit = FOLDER / f"{room}.cc"
-    files = sorted(ROOT.glob(f"src/{room}/*.cc"))
+    files = sorted(ROOT.glob(f"src/{room}/**/*.cc"))
     unit.write_text("".join(f'#include "{file}"\n' for file in files))
     return unit
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from xml.etree import ElementTree
 
-from tools.dev import build, clients, installed, jdbc, mysql, package, postgres, reference
+from tools.dev import build, clients, installed, jdbc, mysql, package, postgres, reference, spark
 from tools.dev.sanitizers import TOO_SLOW, Sanitizer
 from tools.dev.workspace import ROOT, DevError, announce
 
@@ -52,6 +52,7 @@ def test(
     env = {"LOCHAN_TEST_BUILD": str(built)} | (sanitizer.options if sanitizer else {})
     if everything and any(_overlap(TESTS / "interop", path) for path in scripts):
         env["LOCHAN_TEST_REFERENCE"] = str(reference.python())
+        env["LOCHAN_TEST_PYICEBERG"] = str(clients.python_packages())
     if everything and any(_overlap(TESTS / "serve", path) for path in scripts):
         installed.python()
     if everything and any(_overlap(TESTS / "flight", path) for path in scripts):
@@ -59,6 +60,9 @@ def test(
         env["LOCHAN_TEST_JDBC"] = str(jdbc.driver())
     if everything and any(_overlap(TESTS / "delta", path) for path in scripts):
         env["LOCHAN_TEST_DELTA_RS"] = str(clients.python_packages())
+    if everything and any(_overlap(TESTS / "iceberg", path) for path in scripts):
+        env["LOCHAN_TEST_PYICEBERG"] = str(clients.python_packages())
+        spark.install()
     of_the_wheel = [
         OF_THE_WHEEL if OF_THE_WHEEL.is_relative_to(path) else path
         for path in scripts

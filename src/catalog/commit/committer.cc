@@ -225,7 +225,9 @@ class Committer {
       record.target = draft.Real(record.target);
       LineageSource& source = record.source;
       if (source.id) source.id = draft.Real(*source.id);
-      if (source.snapshot && source.snapshot->IsProvisional()) source.snapshot = draft.id();
+      // The versions of a table in another format may be of any size.
+      if (source.id && source.snapshot && source.snapshot->IsProvisional())
+        source.snapshot = draft.id();
     }
     for (Statement& statement : InsertLineage(records)) draft.Add(std::move(statement));
   }

@@ -64,19 +64,21 @@ struct FieldRow {
 std::map<FieldId, FieldRow> FieldRows(const Table* table) {
   std::map<FieldId, FieldRow> rows;
   if (table == nullptr) return rows;
+  // Ids give the order, as with other writers, unless the fields have been rearranged.
+  std::map<FieldId, FieldId> orders;
+  const auto arrange = [&](const Columns& siblings) {
+    std::vector<FieldId> ids;
+    std::ranges::transform(siblings, std::back_inserter(ids), &Column::id);
+    std::ranges::sort(ids);
+    for (size_t place = 0; const Column& field : siblings) orders[field.id] = ids[place++];
+  };
+  arrange(table->columns);
   ForEachField(table->columns, [&](const Column& field, const Column* parent) {
+    arrange(field.children);
     const DefaultValue value = field.default_value.value_or(DefaultValue{"NULL", false});
     const char* kind = value.is_expression ? "expression" : "literal";
-    // Ids give the order, as with other writers, unless a struct's fields have been rearranged.
-    FieldId order = field.id;
-    if (parent != nullptr) {
-      std::vector<FieldId> ids;
-      std::ranges::transform(parent->children, std::back_inserter(ids), &Column::id);
-      std::ranges::sort(ids);
-      order = ids[&field - parent->children.data()];
-    }
-    rows[field.id] = {{order, field.name, ToString(field.type), field.initial_default, value.text,
-                       field.nullable, parent != nullptr ? Cell(parent->id) : Cell(),
+    rows[field.id] = {{orders[field.id], field.name, ToString(field.type), field.initial_default,
+                       value.text, field.nullable, parent != nullptr ? Cell(parent->id) : Cell(),
                        field.type.IsNested() && !field.default_value ? "" : kind, "duckdb"},
                       field.tags};
   });

@@ -19,6 +19,13 @@ struct TableHistory {
 
 TableHistory LoadHistory(ConnectionPool& pool, ObjectId table, SnapshotId first, SnapshotId last,
                          const Patience& patience);
+// The same from the table's start, but with only the files that were added after `earlier` and,
+// if `with_deletes`, those that have lost rows since. It cannot tell what a merge has removed.
+TableHistory LoadHistoryAfter(ConnectionPool& pool, ObjectId table, const Snapshot& earlier,
+                              bool with_deletes, SnapshotId last, const Patience& patience);
+
+// The snapshots at which a row of the table's columns began or ended.
+std::set<SnapshotId> LoadColumnChanges(Session& session, ObjectId table);
 
 // The table's columns at each of the snapshots, expired or not. Snapshots between which no column
 // changed its layout share one object.

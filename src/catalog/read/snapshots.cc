@@ -5,6 +5,7 @@
 #include <iterator>
 #include <set>
 
+#include "catalog/for_ids.h"
 #include "catalog/row_reader.h"
 
 namespace lochan {
@@ -89,6 +90,28 @@ Vicinity Locate(Session& session, Instant time) {
   return {{low.id - kNeighbours}, {high.id + kNeighbours}, latest.id};
 }
 
+// A condition on the id is to follow.
+std::string SelectRecordsById() {
+  return std::format(
+      "SELECT {}, changes_made, author, commit_message, commit_extra_info FROM @ducklake_snapshot "
+      "LEFT JOIN @ducklake_snapshot_changes USING (snapshot_id) WHERE snapshot_id",
+      kSnapshotColumns);
+}
+
+std::vector<SnapshotRecord> ReadRecords(const std::vector<Rows>& results) {
+  std::vector<SnapshotRecord> records;
+  for (const Rows& rows : results) {
+    for (const Cells& cells : rows) {
+      RowReader row(cells, "ducklake_snapshot");
+      SnapshotRecord& record = records.emplace_back();
+      record.snapshot = TakeSnapshot(row);
+      record.changes.AddText(row.MaybeText().value_or(""));
+      record.note = {row.MaybeText(), row.MaybeText(), row.MaybeText()};
+    }
+  }
+  return records;
+}
+
 }  // namespace
 
 Statement SelectLatestSnapshot() { return SelectLastSnapshot("", {}); }
@@ -162,21 +185,13 @@ std::optional<Snapshot> FindSnapshot(Session& session, Instant time) {
 
 std::vector<SnapshotRecord> ListSnapshots(Session& session, SnapshotId first, SnapshotId last,
                                           int64_t limit) {
-  const std::string sql = std::format(
-      "SELECT {}, changes_made, author, commit_message, commit_extra_info FROM @ducklake_snapshot "
-      "LEFT JOIN @ducklake_snapshot_changes USING (snapshot_id) "
-      "WHERE snapshot_id BETWEEN ? AND ? ORDER BY snapshot_id LIMIT ?",
-      kSnapshotColumns);
-  const auto results = session.Finish({{sql, {first, last, limit}}});
-  std::vector<SnapshotRecord> records;
-  for (const Cells& cells : results[0]) {
-    RowReader row(cells, "ducklake_snapshot");
-    SnapshotRecord& record = records.emplace_back();
-    record.snapshot = TakeSnapshot(row);
-    record.changes.AddText(row.MaybeText().value_or(""));
-    record.note = {row.MaybeText(), row.MaybeText(), row.MaybeText()};
-  }
-  return records;
+  return ReadRecords(
+      session.Finish({{SelectRecordsById() + " BETWEEN ? AND ? ORDER BY snapshot_id LIMIT ?",
+                       {first, last, limit}}}));
+}
+
+std::vector<SnapshotRecord> ListSnapshots(Session& session, const std::set<SnapshotId>& ids) {
+  return ReadRecords(session.Finish(ForIds(SelectRecordsById(), ids)));
 }
 
 void ForEachSnapshot(ConnectionPool& pool, SnapshotId first, SnapshotId last,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -43,6 +44,8 @@ struct SnapshotRecord {
 std::vector<SnapshotRecord> ListSnapshots(Session& session, SnapshotId first, SnapshotId last,
                                           int64_t limit);
 
+// Those of the ids that are there. It ends the session too.
+std::vector<SnapshotRecord> ListSnapshots(Session& session, const std::set<SnapshotId>& ids);
 // Visits all that are in [first, last], oldest first, reading them a page at a time.
 void ForEachSnapshot(ConnectionPool& pool, SnapshotId first, SnapshotId last,
                      const Patience& patience,

@@ -62,6 +62,25 @@ NamedFiles LoadNamedFiles(Lake& lake, const Patience& patience) {
   return files;
 }
 
+std::unordered_set<std::string> LoadFilesUnder(ConnectionPool& pool, std::string_view folder,
+                                               const Patience& patience) {
+  const std::string pattern = std::format("%{}%", folder);
+  std::unordered_set<std::string> names;
+  for (const Rows& rows :
+       Session(pool, Session::Mode::kRead, patience)
+           .Finish({{"SELECT path FROM @ducklake_data_file WHERE path LIKE ?", {pattern}},
+                    {"SELECT path FROM @ducklake_files_scheduled_for_deletion "
+                     "WHERE path LIKE ?",
+                     {pattern}}})) {
+    for (const Cells& cells : rows) {
+      const std::string path = RowReader(cells, "ducklake_data_file").Text();
+      for (size_t at = path.find(folder); at != std::string::npos; at = path.find(folder, at + 1))
+        names.insert(path.substr(at));
+    }
+  }
+  return names;
+}
+
 void Unschedule(Lake& lake, std::span<const FileId> files,
                 std::span<const std::string> removed_names, const Patience& patience) {
   if (files.empty() && removed_names.empty()) return;

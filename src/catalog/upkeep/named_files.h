@@ -4,6 +4,7 @@
 #include <set>
 #include <span>
 #include <string>
+#include <unordered_set>
 #include <vector>
 
 #include "catalog/lake.h"
@@ -26,6 +27,11 @@ struct NamedFiles {
 };
 
 NamedFiles LoadNamedFiles(Lake& lake, const Patience& patience);
+
+// The data files, of any table and snapshot or scheduled for deletion, whose stored paths have a
+// folder of that name. Each is given from that folder on.
+std::unordered_set<std::string> LoadFilesUnder(ConnectionPool& pool, std::string_view folder,
+                                               const Patience& patience);
 
 // Call it once the files are gone.
 void Unschedule(Lake& lake, std::span<const FileId> files,

@@ -10,11 +10,10 @@
 #include "engine/write/partition_keys.h"
 
 namespace lochan::engine {
-namespace {
 
-std::unique_ptr<ParquetReader> OpenForeignFile(ClientContext& context, const std::string& path) {
+shared_ptr<ParquetReader> OpenForeignFile(ClientContext& context, const std::string& path) {
   try {
-    return std::make_unique<ParquetReader>(context, OpenFileInfo(path), ParquetOptions());
+    return make_shared_ptr<ParquetReader>(context, OpenFileInfo(path), ParquetOptions());
   } catch (const std::exception& error) {
     const ExceptionType type = ErrorData(error).Type();
     if (type == ExceptionType::INTERRUPT || type == ExceptionType::OUT_OF_MEMORY ||
@@ -24,6 +23,8 @@ std::unique_ptr<ParquetReader> OpenForeignFile(ClientContext& context, const std
          path, MessageOf(error));
   }
 }
+
+namespace {
 
 // One file, while its rows are checked against what is claimed of them.
 class RowInspector {

@@ -18,6 +18,13 @@ namespace {
 FieldPath OneName(const std::string& name) { return {&name, 1}; }
 FieldPath ParentPath(FieldPath path) { return path.first(path.size() - 1); }
 
+[[noreturn]] void FailToDropPartitionColumn(const std::string& name) {
+  throw CatalogException(
+      "Cannot drop column \"%s\": the table is partitioned by this column. Use RESET "
+      "PARTITIONED BY",
+      name);
+}
+
 // Edits a copy of a table, so that the transaction's own changes only if all goes well.
 class TableEditor {
  public:
@@ -66,6 +73,25 @@ class TableEditor {
     }
   }
 
+  void Become(Table altered) {
+    table_ = std::move(altered);
+    next_field_ = std::max(next_field_, table_.NextFieldId());
+    FollowWidening(table_.columns);
+    const bool keeps_sorting = table_.sorting == before_->sorting;
+    for (const Column& old : before_->columns) {
+      const Column* now = FindField(table_.columns, old.id);
+      if (keeps_sorting && now != nullptr && now->name != old.name)
+        RenameInSortKeys(transaction_, table_, old.name, now->name);
+      if (!table_.partitioning) continue;
+      for (PartitionKey& key : table_.partitioning->keys) {
+        if (key.field != old.id) continue;
+        if (now == nullptr) FailToDropPartitionColumn(old.name);
+        key.was_retyped |= now->type != old.type && !table_.partitioning->id.IsProvisional();
+      }
+    }
+    for (const Column& old : before_->columns) CheckSortKeys(old.name);
+  }
+
   Column& Named(const std::string& name) { return RequireByPath(table_.columns, OneName(name)); }
 
   void Apply() {
@@ -102,12 +128,8 @@ class TableEditor {
     if (siblings.size() == 1)
       throw CatalogException("Cannot drop column: table only has one column remaining!");
     if (table_.partitioning &&
-        std::ranges::count(table_.partitioning->keys, id, &PartitionKey::field) > 0) {
-      throw CatalogException(
-          "Cannot drop column \"%s\": the table is partitioned by this column. Use RESET "
-          "PARTITIONED BY",
-          path.back());
-    }
+        std::ranges::count(table_.partitioning->keys, id, &PartitionKey::field) > 0)
+      FailToDropPartitionColumn(path.back());
     std::erase_if(siblings, [&](const Column& column) { return column.id == id; });
     CheckSortKeys(path[0]);
   }
@@ -138,6 +160,17 @@ class TableEditor {
     CheckSortKeys(info.column_name);
     if (!table_.partitioning || column.type == old) return;
     for (PartitionKey& key : table_.partitioning->keys) key.was_retyped |= key.field == column.id;
+  }
+
+  void FollowWidening(Columns& columns) {
+    for (Column& column : columns) {
+      FollowWidening(column.children);
+      const Column* old = FindField(before_->columns, column.id);
+      if (old == nullptr || old->type == column.type) continue;
+      const LogicalType wider = ToLogicalType(column);
+      column.type = old->type;
+      EvolveColumn(column, wider, next_field_);
+    }
   }
 
   void SetDefault(const SetDefaultInfo& info) {
@@ -208,6 +241,12 @@ class TableEditor {
 };
 
 }  // namespace
+
+void AlterWhole(LakeTransaction& transaction, std::shared_ptr<const Table> before, Table altered) {
+  TableEditor editor(transaction, std::move(before));
+  editor.Become(std::move(altered));
+  editor.Apply();
+}
 
 void AlterMember(LakeTransaction& transaction, ObjectId id, AlterInfo& info) {
   if (info.type == AlterType::SET_COMMENT) {

@@ -4,7 +4,6 @@
 
 #include "core/text.h"
 #include "duckdb/storage/object_cache.hpp"
-#include "engine/attach/request.h"
 #include "engine/delta/checkpoint.h"
 #include "engine/errors.h"
 #include "engine/files/whole_files.h"
@@ -88,16 +87,8 @@ int64_t DeltaLog::oldest() const {
 }
 
 int64_t DeltaLog::Choose(const named_parameter_map_t& arguments) {
-  const auto given = [&](const char* name) {
-    const auto found = arguments.find(name);
-    return found == arguments.end() ? Value() : found->second;
-  };
-  const Value version = given("version");
-  const Value time = given(given("timestamp").IsNull() ? "snapshot_time" : "timestamp");
-  if (!time.IsNull() && (!version.IsNull() ||
-                         (arguments.contains("timestamp") && arguments.contains("snapshot_time"))))
-    Fail(ErrorKind::kInvalid, "Give either a version or a time, not both");
-  if (!time.IsNull()) return VersionAt(InstantFrom(context_, time));
+  const auto [version, time] = ChosenVersion(context_, arguments);
+  if (time) return VersionAt(*time);
   return version.IsNull() ? latest() : version.GetValue<int64_t>();
 }
 
@@ -198,7 +189,7 @@ std::optional<DeltaLog::Commit> DeltaLog::Describe(int64_t version) {
   if (!listing_.commits().contains(version)) return std::nullopt;
   const delta::Actions actions = ReadCommit(version);
   return Commit{
-      actions.in_commit_millis ? TimeInLog(*actions.in_commit_millis) : WrittenAt(version),
+      actions.in_commit_millis ? InstantOfMillis(*actions.in_commit_millis) : WrittenAt(version),
       actions.operation};
 }
 

@@ -110,7 +110,7 @@ std::vector<ValueRange> DeltaTable::ReadRanges(ClientContext& context, const Col
 }
 
 Instant DeltaTable::ModifiedAt(const FileEntry& file) const {
-  return TimeInLog(InLog(file).modified_millis);
+  return InstantOfMillis(InLog(file).modified_millis);
 }
 
 std::string DeltaTable::DeletionsKey(const FileEntry& file) const {

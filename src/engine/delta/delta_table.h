@@ -1,16 +1,12 @@
 #pragma once
 
 #include "engine/outside/outside_table.h"
+#include "engine/outside/versions.h"
 #include "formats/delta/replay.h"
 
 namespace lochan::engine {
 
 inline constexpr const char* kUtc = "UTC";
-
-// A log may give any number.
-inline Instant TimeInLog(int64_t millis) {
-  return Instant(std::chrono::milliseconds(std::clamp<int64_t>(millis, 0, INT64_MAX / 2000)));
-}
 
 class DeltaTable final : public OutsideTable {
  public:

@@ -63,11 +63,8 @@ bool CreateOnce(ClientContext& context, const std::string& path, std::string_vie
     return true;
   } catch (const Exception&) {
     // It may be our own, from a request whose reply was lost.
-    const auto file = OpenIfThere(context, path);
-    if (!file) throw;
-    std::string found;
-    ReadInBlocks(context, *file,
-                 [&](std::span<char> block) { found.append(block.data(), block.size()); });
+    const auto found = ReadSmallFile(context, path, SIZE_MAX);
+    if (!found) throw;
     return found == bytes;
   }
 }

@@ -65,16 +65,22 @@ DeleteFile WriteDeleteFile(const Destination& destination, const DataFile& from,
                            std::span<const Deletion> deletions, bool dated) {
   if (!dated && destination.options.deletion_vectors)
     return WriteDeletionVector(destination, deletions);
+  return WritePositions(destination, DeleteFilePath(NewUuid(destination.files.environment())),
+                        from.path.Under(destination.folder), deletions, dated);
+}
+
+DeleteFile WritePositions(const Destination& destination, StoredPath path,
+                          const std::string& data_file, std::span<const Deletion> deletions,
+                          bool dated) {
   Columns columns = {{kDeletePathField, "file_path", {TypeId::kVarchar}},
                      {kDeletePositionField, "pos", {TypeId::kInt64}}};
   if (dated) columns.push_back(SnapshotIdColumn());
-  ParquetOutput output(destination, DeleteFilePath(NewUuid(destination.files.environment())),
-                       columns, {});
+  ParquetOutput output(destination, std::move(path), columns, {});
 
   ColumnDataCollection group(destination.context, ToLogicalTypes(columns));
   DataChunk chunk;
   chunk.Initialize(destination.context, group.Types());
-  chunk.data[0].Reference(Value(from.path.Under(destination.folder)));
+  chunk.data[0].Reference(Value(data_file));
   for (auto rest = deletions; !rest.empty(); rest = rest.subspan(chunk.size())) {
     chunk.SetCardinality(std::min<idx_t>(rest.size(), STANDARD_VECTOR_SIZE));
     for (idx_t i = 0; i < chunk.size(); ++i) {

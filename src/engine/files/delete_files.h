@@ -16,6 +16,11 @@ std::vector<Deletion> ReadDeleteFile(ClientContext& context, const Table& table,
 std::vector<Deletion> ReadAllDeletions(ClientContext& context, const Table& table,
                                        const FileHistory& history);
 
+// As Parquet, and with `data_file` in each row.
+DeleteFile WritePositions(const Destination& destination, StoredPath path,
+                          const std::string& data_file, std::span<const Deletion> deletions,
+                          bool dated);
+
 DeleteFile WriteDeleteFile(const Destination& destination, const DataFile& from,
                            std::span<const Deletion> deletions, bool dated);
 

@@ -91,19 +91,24 @@ void ListLocalFiles(FileSystem& files, const std::string& folder,
 
 }  // namespace
 
-std::vector<OpenFileInfo> ListLakeFiles(FileSystem& files, const std::string& data_path) {
+std::vector<OpenFileInfo> ListAllFiles(FileSystem& files, const std::string& folder) {
   std::vector<OpenFileInfo> found;
-  if (IsLocalPath(data_path)) {
-    ListLocalFiles(files, data_path, found);
+  if (IsLocalPath(folder)) {
+    ListLocalFiles(files, folder, found);
   } else {
-    for (OpenFileInfo& file : files.GlobFiles(data_path + "**", FileGlobOptions::ALLOW_EMPTY))
+    for (OpenFileInfo& file : files.GlobFiles(folder + "**", FileGlobOptions::ALLOW_EMPTY))
       found.push_back(std::move(file));
   }
-  std::erase_if(found, [&](const OpenFileInfo& file) {
-    return !file.path.starts_with(data_path) ||
-           !(file.path.ends_with(".parquet") || file.path.ends_with(".puffin"));
-  });
+  std::erase_if(found, [&](const OpenFileInfo& file) { return !file.path.starts_with(folder); });
   std::ranges::sort(found, {}, &OpenFileInfo::path);
+  return found;
+}
+
+std::vector<OpenFileInfo> ListLakeFiles(FileSystem& files, const std::string& data_path) {
+  std::vector<OpenFileInfo> found = ListAllFiles(files, data_path);
+  std::erase_if(found, [](const OpenFileInfo& file) {
+    return !file.path.ends_with(".parquet") && !file.path.ends_with(".puffin");
+  });
   return found;
 }
 
@@ -170,6 +175,17 @@ void ReadInBlocks(ClientContext& context, FileHandle& file,
     file.Read(block.data(), block.size(), done);
     take(block);
   }
+}
+
+std::optional<std::string> ReadSmallFile(ClientContext& context, const std::string& path,
+                                         size_t most_bytes) {
+  const auto file = OpenIfThere(context, path);
+  if (!file) return std::nullopt;
+  if (file->GetFileSize() > most_bytes)
+    throw Error(ErrorKind::kInvalid, "it has over {} bytes", most_bytes);
+  std::string bytes(file->GetFileSize(), '\0');
+  if (!bytes.empty()) file->Read(bytes.data(), bytes.size(), 0);
+  return bytes;
 }
 
 bool CopyWholeFile(ClientContext& context, const std::string& from, const std::string& to,

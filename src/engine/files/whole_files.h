@@ -14,6 +14,9 @@ namespace lochan::engine {
 // The Parquet and Puffin files under a folder, in order. It follows no link to another.
 std::vector<OpenFileInfo> ListLakeFiles(FileSystem& files, const std::string& data_path);
 
+// All the files under a folder, whatever their kind.
+std::vector<OpenFileInfo> ListAllFiles(FileSystem& files, const std::string& folder);
+
 // A lake's files never change, so a store need not be asked about them.
 OpenFileInfo UnchangingFile(const std::string& path, int64_t size_bytes);
 
@@ -33,6 +36,10 @@ unique_ptr<FileHandle> OpenIfThere(ClientContext& context, const std::string& pa
 
 void ReadInBlocks(ClientContext& context, FileHandle& file,
                   const std::function<void(std::span<char>)>& take);
+
+// Empty if it is not there. A larger one is kInvalid, with a message that goes on from its name.
+std::optional<std::string> ReadSmallFile(ClientContext& context, const std::string& path,
+                                         size_t most_bytes);
 
 // Durably, and so that `to` is never there in part. It replaces what is there. False, with nothing
 // done, if `from` is missing; kCorrupt if it does not have the checksum.

@@ -132,6 +132,12 @@ std::shared_ptr<const Table> RequireTable(LakeTransaction& transaction,
        elsewhere.empty() ? "" : std::format(". Did you mean \"{}\"?", Join(elsewhere, " or ")));
 }
 
+void RequireCommitted(LakeTransaction& transaction, const Table& table) {
+  const auto committed = transaction.DefinitionsAt(transaction.snapshot())->FindTable(table.id);
+  if (!committed || *committed != table || transaction.HasChanged(table))
+    Fail(ErrorKind::kInvalid, "This transaction has changed \"{}\". Commit first", table.name);
+}
+
 void RequireAllRows(LakeTransaction& transaction, const Table& table) {
   if (transaction.ReadingReach(table).is_whole) return;
   Fail(ErrorKind::kForbidden, "The files of \"{}\" hold other tenants' rows too", table.name);

@@ -64,6 +64,9 @@ std::shared_ptr<const Table> RequireTable(LakeTransaction& transaction,
                                           const std::string& name,
                                           const std::optional<Snapshot>& at = std::nullopt);
 
+// Throws kInvalid if the transaction has made or changed it.
+void RequireCommitted(LakeTransaction& transaction, const Table& table);
+
 // Throws kForbidden if the caller may read only some tenants' rows.
 void RequireAllRows(LakeTransaction& transaction, const Table& table);
 

@@ -2,6 +2,7 @@
 
 #include "engine/errors.h"
 #include "engine/functions/lake_function.h"
+#include "engine/iceberg/serve/sweep.h"
 
 namespace lochan::engine {
 namespace {
@@ -16,9 +17,11 @@ CleanupScope CleanupScopeOf(const Call& call) {
       call.Flag("dry_run")};
 }
 
-template <auto Remove>
+template <auto Remove, bool kIsThorough>
 void RemoveAndList(Call& call) {
-  for (const std::string& path : Remove(call.transaction(), CleanupScopeOf(call)))
+  const CleanupScope scope = CleanupScopeOf(call);
+  for (const std::string& path : Remove(call.transaction(), scope)) call.Emit({path});
+  for (const std::string& path : SweepDerivedFiles(call.transaction(), scope, kIsThorough))
     call.Emit({path});
 }
 
@@ -34,8 +37,8 @@ std::vector<LakeFunction> CleanupFunctions() {
                         .run = run,
                         .writes = true};
   };
-  return {cleanup("ducklake_cleanup_old_files", RemoveAndList<RemoveOldFiles>),
-          cleanup("ducklake_delete_orphaned_files", RemoveAndList<RemoveOrphanedFiles>)};
+  return {cleanup("ducklake_cleanup_old_files", RemoveAndList<RemoveOldFiles, false>),
+          cleanup("ducklake_delete_orphaned_files", RemoveAndList<RemoveOrphanedFiles, true>)};
 }
 
 }  // namespace lochan::engine

@@ -28,14 +28,13 @@ std::optional<IndexKind> GivenKind(const Call& call) {
 std::optional<std::string> GivenFolder(const Call& call) {
   const auto format = call.NamedText("format");
   if (!format) return std::nullopt;
-  const bool is_delta = FoldCase(*format) == "delta";
-  if (!is_delta && FoldCase(*format) != "parquet")
-    Fail(ErrorKind::kUnsupported, "The format of a folder must be 'parquet' or 'delta'");
   if (call.argument_count() == 0 || call.Named("schema"))
     Fail(ErrorKind::kInvalid, "`format` goes with a folder, in place of a table and its schema");
   if (call.transaction().caller())
     Fail(ErrorKind::kForbidden, "The server does not read folders outside the lake");
-  return std::string(is_delta ? kDeltaPrefix : "") + LocateFolder(*call.context().db, call.Text(0));
+  if (FoldCase(*format) == "parquet") return LocateFolder(*call.context().db, call.Text(0));
+  if (auto folder = OutsideFolderOf(call.context(), *format, call.Text(0))) return folder;
+  Fail(ErrorKind::kUnsupported, "The format of a folder must be 'parquet', 'delta' or 'iceberg'");
 }
 
 std::optional<TimeRange> GivenRange(const Call& call, const Table* table) {
@@ -101,8 +100,7 @@ DefinedIndex GivenIndex(const Call& call) {
   const auto table =
       folder ? nullptr : RequireTable(call.transaction(), call.NamedText("schema"), call.Text(0));
   const auto range = GivenRange(call, table.get());
-  const auto find_in =
-      folder && folder->starts_with(kDeltaPrefix) ? FindOutsideColumn : FindColumnInFolder;
+  const auto find_in = folder && IsOutsideFolder(*folder) ? FindOutsideColumn : FindColumnInFolder;
   const Column column =
       folder ? find_in(call.context(), *folder, call.Text(1)) : RequireColumn(*table, call.Text(1));
   const IndexKind kind = GivenKind(call).value_or(IndexKind::kText);

@@ -49,5 +49,6 @@ std::vector<LakeFunction> IndexFunctions();
 std::vector<LakeFunction> NeedleFunctions();
 std::vector<LakeFunction> EventFunctions();
 std::vector<LakeFunction> DeltaFunctions();
+std::vector<LakeFunction> IcebergFunctions();
 
 }  // namespace lochan::engine

@@ -1,9 +1,12 @@
 #include "engine/outside/adopt_file.h"
 
+#include <ranges>
+
 #include "catalog/own/borrowed_folders.h"
 #include "catalog/own/folder_indexes.h"
 #include "catalog/upkeep/named_files.h"
 #include "engine/adopt/footer_stats.h"
+#include "engine/adopt/partition_of_file.h"
 #include "engine/errors.h"
 #include "engine/files/hive_path.h"
 #include "engine/files/whole_files.h"
@@ -70,11 +73,14 @@ FileAdopter::FileAdopter(ClientContext& context, LakeTransaction& transaction,
       followed_(followed),
       borrowed_(borrowed) {}
 
-std::map<FieldId, Value> FileAdopter::PartitionOf(const FileEntry& file) const {
+std::map<FieldId, Value> FileAdopter::PartitionOf(const FileEntry& file,
+                                                  const NameMapping& stored) const {
   std::map<FieldId, Value> partition;
-  for (const FieldId id : followed_.schema.partition_columns) {
-    const Column& own = *FindField(source_.table()->columns, followed_.source_ids.at(id));
-    partition[id] = source_.ConstantOf(context_, file, own).value_or(Value());
+  for (const Column& column : table_->columns) {
+    if (std::ranges::count(stored, column.id, &MappedField::target) > 0) continue;
+    const Column& own = *FindField(source_.table()->columns, followed_.source_ids.at(column.id));
+    if (auto value = source_.ConstantOf(context_, file, own))
+      partition[column.id] = *std::move(value);
   }
   return partition;
 }
@@ -83,7 +89,9 @@ std::map<FieldId, Value> FileAdopter::PartitionOf(const FileEntry& file) const {
 std::string FileAdopter::LinkName(const FileEntry& file,
                                   const std::map<FieldId, Value>& partition) const {
   std::string folders;
-  for (const FieldId id : followed_.schema.partition_columns)
+  std::vector<FieldId> order = followed_.schema.partition_columns;
+  if (order.empty()) std::ranges::copy(std::views::keys(partition), std::back_inserter(order));
+  for (const FieldId id : order)
     folders += HiveFolderOf(FindField(table_->columns, id)->name, partition.at(id));
   return std::format("{}ducklake-{}{}", folders, NewUuid(transaction_.new_files().environment()),
                      LinkEnding(source_, file));
@@ -139,7 +147,7 @@ std::optional<FileAdopter::Adopted> FileAdopter::Adopt(const FileEntry& file) co
 
   const std::string& path = file.data.path.text;
   ColumnMatch match = MatchStoredColumns(followed_.schema, *reader);
-  const std::map<FieldId, Value> partition = match.constants = PartitionOf(file);
+  const std::map<FieldId, Value> partition = match.constants = PartitionOf(file, match.mapping);
   for (const Column& column : table_->columns) {
     if (std::ranges::count(match.mapping, column.id, &MappedField::target) == 0)
       match.constants.try_emplace(column.id, ToLogicalType(column));
@@ -177,6 +185,7 @@ std::optional<FileAdopter::Adopted> FileAdopter::Adopt(const FileEntry& file) co
       made.data.partition_values.push_back(TextOrNone(partition.at(key.field)));
   }
   GatherMissingStats(made);
+  if (!followed_.schema.partition_keys.empty()) PlaceInPartition(context_, *table_, made);
   return adopted;
 }
 

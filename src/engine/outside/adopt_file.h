@@ -47,7 +47,8 @@ class FileAdopter {
   bool FillsNewField(const FileEntry& file) const;
 
  private:
-  std::map<FieldId, Value> PartitionOf(const FileEntry& file) const;
+  // The values that the source has for columns that the file lacks.
+  std::map<FieldId, Value> PartitionOf(const FileEntry& file, const NameMapping& stored) const;
   std::string LinkName(const FileEntry& file, const std::map<FieldId, Value>& partition) const;
   // Empty unless the folders in the path give each of the values.
   std::optional<NameMapping> MapFolders(const std::string& path,

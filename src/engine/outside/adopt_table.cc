@@ -53,6 +53,8 @@ void Arrange(LakeTransaction& transaction, Table& table, const formats::Followed
     table.partitioning = {transaction.NewObjectId()};
     for (const FieldId field : wanted) table.partitioning->keys.push_back({field});
   }
+  if (const auto& keys = followed.schema.partition_keys; !table.partitioning && !keys.empty())
+    table.partitioning = {transaction.NewObjectId(), keys};
   try {
     if (table.sorting) BindSortKeys(transaction, table);
   } catch (const Exception& error) {
@@ -63,7 +65,7 @@ void Arrange(LakeTransaction& transaction, Table& table, const formats::Followed
 
 LineageRecord LineageOf(const OutsideTable& source, const Table& table) {
   LineageRecord record{table.id, "import", {.name = WithoutCredentials(source.facts().location)}};
-  record.source.snapshot = SnapshotId{source.facts().version};
+  if (source.facts().version >= 0) record.source.snapshot = SnapshotId{source.facts().version};
   for (const Column& column : table.columns)
     record.columns.push_back({{column.name}, {column.name, column.id}});
   return record;

@@ -121,10 +121,18 @@ unique_ptr<FunctionData> DeserializeOutsideScan(Deserializer& deserializer,
 }  // namespace
 
 unique_ptr<FunctionData> BindOutsideScan(ClientContext& context, TableFunctionBindInput& input,
-                                         const std::string& key, const LoadOutsideTable& load,
+                                         const std::string& location, const LoadOutsideTable& load,
                                          vector<LogicalType>& types, vector<string>& names) {
   if (input.binder) input.binder->SetAlwaysRequireRebind();
-  auto binding = make_uniq<OutsideBinding>(context, input.table_function.name + " " + key, load);
+  std::string key = input.table_function.name + " " + location;
+  for (auto& [name, value] :
+       std::map(input.named_parameters.begin(), input.named_parameters.end())) {
+    const bool is_time = input.table_function.named_parameters.at(name) == LogicalType::ANY;
+    key += std::format(
+        "\n{} {}", name,
+        (is_time ? value.CastAs(context, LogicalType::TIMESTAMP_TZ) : value).ToString());
+  }
+  auto binding = make_uniq<OutsideBinding>(context, key, load);
   const Columns& columns = binding->table->table()->columns;
   types = ToLogicalTypes(columns);
   for (const Column& column : columns) names.push_back(column.name);

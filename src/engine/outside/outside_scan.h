@@ -8,10 +8,10 @@ namespace lochan::engine {
 
 using LoadOutsideTable = std::function<std::shared_ptr<const OutsideTable>()>;
 
-// For the `bind` of such a function. A transaction sees one version for each `key`, which must
-// stand for all the arguments.
+// For the `bind` of such a function. A transaction sees one version for each `location` and set
+// of named arguments.
 unique_ptr<FunctionData> BindOutsideScan(ClientContext& context, TableFunctionBindInput& input,
-                                         const std::string& key, const LoadOutsideTable& load,
+                                         const std::string& location, const LoadOutsideTable& load,
                                          vector<LogicalType>& types, vector<string>& names);
 
 // A function of a path that reads a table in another format.

@@ -58,8 +58,8 @@ shared_ptr<ParquetReader> OutsideTable::OpenAsStored(ClientContext& context,
     const auto status = data.ExtraInfo().find("status_code");
     if (status != data.ExtraInfo().end() ? status->second == "404" : !OpenIfThere(context, path)) {
       Fail(ErrorKind::kNotFound,
-           "\"{}\" is missing, and version {} of the {} table needs it. It may have been vacuumed",
-           path, facts_.version, facts_.format);
+           "\"{}\" is missing, and version {} of the {} table needs it. It may have been {}", path,
+           facts_.version, facts_.format, facts_.format == "Delta" ? "vacuumed" : "expired");
     }
     Fail(type == ExceptionType::HTTP || type == ExceptionType::IO ? ErrorKind::kUnavailable
                                                                   : ErrorKind::kCorrupt,

@@ -18,7 +18,7 @@ class OutsideTable : public OutsideAccess, public std::enable_shared_from_this<O
     std::string format;    // As people call it.
     std::string location;  // Its folder, whole.
     std::string identity;  // It tells the table from any other, wherever it lies.
-    int64_t version = 0;
+    int64_t version = 0;   // Negative if it has had none.
     std::string description;
     formats::OutsideSchema schema;
   };

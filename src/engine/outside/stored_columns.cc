@@ -27,6 +27,8 @@ bool LeadsTo(const LogicalType& stored, const Column& column) {
     return stored.id() == TIMESTAMP || stored.id() == TIMESTAMP_TZ || stored.id() == TIMESTAMP_NS ||
            (stored.id() == DATE && type.id() == TIMESTAMP);
   }
+  // Some writers leave the annotation out.
+  if (stored.id() == BLOB && type.id() == UUID) return true;
   if (stored.id() == type.id() && type.id() != DECIMAL) return true;
   if (stored.IsIntegral() && type.IsIntegral()) return true;
   return !stored.IsNested() && HoldsExactly(column.type, stored);
@@ -39,8 +41,10 @@ class StoredColumnMatcher {
 
   ColumnMatch Run() && {
     const bool goes_by_id = schema_.stored_as.at(schema_.columns.at(0).id).id.has_value();
-    if (goes_by_id && std::ranges::all_of(reader_.columns, &Value::IsNull,
-                                          &MultiFileColumnDefinition::identifier)) {
+    lacks_ids_ = std::ranges::all_of(reader_.columns, &Value::IsNull,
+                                     &MultiFileColumnDefinition::identifier);
+    const auto has_names = [](const auto& field) { return !field.second.names_without_id.empty(); };
+    if (goes_by_id && lacks_ids_ && std::ranges::none_of(schema_.stored_as, has_names)) {
       Fail(ErrorKind::kCorrupt, "\"{}\" has no field ids, and its table finds columns by those",
            reader_.GetFileName());
     }
@@ -57,6 +61,7 @@ class StoredColumnMatcher {
       const formats::StoredAs& wanted = schema_.stored_as.at(field.id);
       const auto found = std::ranges::find_if(definitions, [&](const auto& stored) {
         if (!wanted.id) return StringUtil::CIEquals(stored.name, wanted.name);
+        if (lacks_ids_) return std::ranges::count(wanted.names_without_id, stored.name) > 0;
         return !stored.identifier.IsNull() &&
                stored.identifier.template GetValue<int64_t>() == wanted.id;
       });
@@ -88,6 +93,7 @@ class StoredColumnMatcher {
 
   const formats::OutsideSchema& schema_;
   const ParquetReader& reader_;
+  bool lacks_ids_ = false;
   ColumnMatch match_;
 };
 

@@ -11,6 +11,7 @@
 #include "catalog/upkeep/named_files.h"
 #include "core/text.h"
 #include "engine/errors.h"
+#include "engine/iceberg/serve/sweep.h"
 #include "engine/search/refresh.h"
 #include "engine/settings.h"
 #include "engine/upkeep/cleanup.h"
@@ -170,6 +171,11 @@ class Erasure {
       take_("remove file", owner, path);
       if (!scope_.dry_run && owner != nullptr) RemoveEmptyFolders(path, owner->folder);
     }
+    const auto is_chosen = [&](const Table& table) {
+      return std::ranges::count(tables_, table.id, &RecordedTable::id) > 0;
+    };
+    for (const std::string& path : WipeDerivedFiles(transaction_, scope_.dry_run, is_chosen))
+      take_("remove file", nullptr, path);
   }
 
   void ListIndexedTraces(const RecordedTable& table) {

@@ -49,10 +49,8 @@ std::optional<std::string> DefinedIndex::schema() const {
   return transaction_->definitions()->FindSchema(table_->schema_id)->name;
 }
 
-bool DefinedIndex::IsOfDelta() const { return folder_.folder.starts_with(kDeltaPrefix); }
-
 std::string DefinedIndex::column() const {
-  if (IsOfDelta()) return PresentNameOf(context(), folder_);
+  if (IsOutsideFolder(folder_.folder)) return PresentNameOf(context(), folder_);
   return table_ ? FindField(table_->columns, definition_.column)->name : folder_.column;
 }
 
@@ -98,7 +96,7 @@ void DefinedIndex::Drop() const {
 }
 
 Corpus DefinedIndex::CorpusWithin(std::span<const std::optional<TimeRange>> ranges) const {
-  if (IsOfDelta()) return OutsideCorpusOf(context(), lake(), folder_);
+  if (IsOutsideFolder(folder_.folder)) return OutsideCorpusOf(context(), lake(), folder_);
   if (!table_) return CorpusOf(context(), lake(), folder_);
   return CorpusOf(context(), table_, definition_, FilesWithin(*transaction_, table_, ranges));
 }

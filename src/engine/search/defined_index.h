@@ -46,7 +46,6 @@ class DefinedIndex {
  private:
   Lake& lake() const { return transaction_->catalog().lake(); }
   ClientContext& context() const { return transaction_->client(); }
-  bool IsOfDelta() const;
   Corpus CorpusWithin(std::span<const std::optional<TimeRange>> ranges) const;
   void Redefine(bool is_wanted) const;
   void RemoveObjects() const;

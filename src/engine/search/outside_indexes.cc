@@ -3,16 +3,28 @@
 #include "core/text.h"
 #include "engine/delta/delta_log.h"
 #include "engine/errors.h"
+#include "engine/iceberg/outside/metadata_file.h"
 #include "engine/search/folders.h"
 #include "engine/steward/table_text.h"
 
 namespace lochan::engine {
 namespace {
 
+constexpr std::string_view kDeltaPrefix = "delta:";
+constexpr std::string_view kIcebergPrefix = "iceberg:";
+
 std::shared_ptr<const OutsideTable> LoadIndexedTable(ClientContext& context,
                                                      const std::string& folder) {
+  if (folder.starts_with(kIcebergPrefix))
+    return MetadataFile(context, folder.substr(kIcebergPrefix.size())).Load(nullptr);
   DeltaLog log(context, folder.substr(kDeltaPrefix.size()));
   return log.Load(log.latest());
+}
+
+bool HasIndexedTable(ClientContext& context, const std::string& folder) {
+  return folder.starts_with(kIcebergPrefix)
+             ? FindNewestMetadata(context, folder.substr(kIcebergPrefix.size())).has_value()
+             : DeltaLog(context, folder.substr(kDeltaPrefix.size())).exists();
 }
 
 const std::string& StoredNameOf(const OutsideTable& table, const Column& column) {
@@ -72,6 +84,21 @@ Narrowing NarrowByIndexesOf(ClientContext& context, Lake& lake, const OutsideTab
 
 }  // namespace
 
+bool IsOutsideFolder(const std::string& folder) {
+  return folder.starts_with(kDeltaPrefix) || folder.starts_with(kIcebergPrefix);
+}
+
+std::optional<std::string> OutsideFolderOf(ClientContext& context, const std::string& format,
+                                           const std::string& path) {
+  const std::string prefix = FoldCase(format) + ":";
+  if (prefix == kDeltaPrefix) return prefix + LocateFolder(*context.db, path);
+  if (prefix != kIcebergPrefix) return std::nullopt;
+  const std::string folder = LocateIcebergTable(context, path);
+  if (!folder.ends_with('/'))
+    Fail(ErrorKind::kInvalid, "An index follows a table. Name its folder, and not a metadata file");
+  return prefix + folder;
+}
+
 Column FindOutsideColumn(ClientContext& context, const std::string& folder,
                          const std::string& column) {
   const auto table = LoadIndexedTable(context, folder);
@@ -96,9 +123,8 @@ std::string PresentNameOf(ClientContext& context, const FolderIndex& index) {
 
 Corpus OutsideCorpusOf(ClientContext& context, const Lake& lake, const FolderIndex& index) {
   Corpus corpus = EmptyCorpusOf(lake, index);
-  DeltaLog log(context, index.folder.substr(kDeltaPrefix.size()));
-  if (!log.exists()) return corpus;
-  const std::shared_ptr<const OutsideTable> table = log.Load(log.latest());
+  if (!HasIndexedTable(context, index.folder)) return corpus;
+  const auto table = LoadIndexedTable(context, index.folder);
   const Column* column = FindIndexedColumn(*table, index);
   if (column == nullptr) return corpus;
   std::map<FileId, std::pair<IndexableFile, const DataFile*>> by_id;

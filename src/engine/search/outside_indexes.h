@@ -8,7 +8,10 @@
 // the format before it, as in `delta:/data/t/`, and whose column has its stored name.
 namespace lochan::engine {
 
-inline constexpr std::string_view kDeltaPrefix = "delta:";
+bool IsOutsideFolder(const std::string& folder);
+// Empty unless the format is one of these.
+std::optional<std::string> OutsideFolderOf(ClientContext& context, const std::string& format,
+                                           const std::string& path);
 
 // Under its stored name. A partition column is kInvalid.
 Column FindOutsideColumn(ClientContext& context, const std::string& folder,

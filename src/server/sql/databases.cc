@@ -144,6 +144,26 @@ std::unique_ptr<Answer> Databases::Start(const Query& query) try {
   throw FailureOf(error);
 }
 
+void Databases::WorkFor(const Requester& requester, const EngineWork& work) {
+  QueryEngine& engine = impl_->queries;
+  const Seats::Seat seat(engine.seats(), RefusalAfterASecond());
+  Connection connection = [&] {
+    try {
+      return engine.Connect(requester);
+    } catch (const Error& error) {
+      throw FailureOf(error);
+    }
+  }();
+  const Deadline never(std::chrono::years(1), engine.is_stopping());
+  const std::function<void()> check = [&] {
+    never.Check();
+    requester.check();
+  };
+  std::packaged_task task([&] { work(PrivateAccess::SessionOf(connection).database(), check); });
+  RunYielding([&] { task(); });
+  task.get_future().get();
+}
+
 QueryEngine& Databases::queries() const { return impl_->queries; }
 
 void Databases::CancelQueries() { impl_->queries.is_stopping() = true; }

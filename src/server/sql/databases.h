@@ -54,6 +54,10 @@ class Databases {
     Requester requester;
   };
   std::unique_ptr<Answer> Start(const Query& query);
+  // Runs `work` as a query is run, but with no timeout. It is given the database, and a check that
+  // throws once it is to stop.
+  using EngineWork = std::function<void(duckdb::DatabaseInstance&, const std::function<void()>&)>;
+  void WorkFor(const Requester& requester, const EngineWork& work);
   // For a RemoteConnection.
   QueryEngine& queries() const;
   // Those that are running, and any later.

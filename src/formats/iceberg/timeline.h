@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <set>
+#include <span>
+#include <vector>
+
+#include "formats/iceberg/chunks.h"
+
+// When a table changed, and what Iceberg's files it has in between.
+namespace lochan::formats::iceberg {
+
+// Rows that are served as one data file: one of the lake's, or some that are inlined.
+struct Part {
+  struct Deleted {
+    SnapshotId through;
+    int64_t rows = 0;
+    int64_t key = 0;  // A hash of their positions.
+  };
+
+  bool Spans() const { return last_birth > begin; }
+
+  int64_t key = 0;
+  int64_t order = 0;
+  int64_t rows = 0;  // Ever.
+  SnapshotId begin;
+  SnapshotId end = kNever;
+  SnapshotId last_birth;
+  // These two take a reading of files, and are empty until a served snapshot needs them. The first
+  // counts the rows by the snapshot that inserted them, and only if the part spans several.
+  std::map<SnapshotId, int64_t> births;
+  std::vector<Deleted> deleted;
+};
+using Parts = std::span<const Part* const>;
+
+// The snapshots at which the rows or the columns changed, from the first row on, and in order.
+std::vector<SnapshotId> ChangePoints(Parts parts, const Shapes& shapes, SnapshotId through);
+
+// Each is the last change at or before one of the lake's snapshots that is to be served.
+std::set<SnapshotId> ChoosePoints(const std::vector<SnapshotId>& points, int64_t newest,
+                                  const std::set<SnapshotId>& tagged);
+
+// Those at which rows joined a part that was there before. Iceberg has no way to say that.
+std::set<SnapshotId> GrowthPoints(Parts parts, const std::set<SnapshotId>& among);
+
+// In these, an item's owner is its part's place.
+std::vector<Item> DataItems(Parts parts);
+// One whose `first` is kNever holds the rows that were deleted up to `last`. The others hide the
+// rows that were inserted from `first` to `last`, at the `served` snapshots before those.
+std::vector<Item> DeleteItems(Parts parts, const std::set<SnapshotId>& served);
+
+}  // namespace lochan::formats::iceberg
