@@ -25,6 +25,7 @@ STATEMENT = re.compile(r"(.*?);\n((?:-- gives: .*?\n)*)", re.DOTALL)
         "search.md",
         "events.md",
         "delta.md",
+        "iceberg.md",
     ],
 )
 def test_examples(page, tmp_path, monkeypatch):
