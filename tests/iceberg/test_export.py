@@ -78,15 +78,17 @@ def test_a_scan_travels_follows_a_move_and_reads_gzip(run, connection, out, tmp_
 @pytest.mark.parametrize("pattern", ["*.json", "snap-3-*", "*-m0.avro", "*.deletes", "*.rows"])
 def test_a_cut_or_missing_file_is_an_error_that_names_it(run, out, tmp_path, pattern):
     export(run, out, ", snapshots => 1")
-    for number, path in enumerate(sorted(out.glob(f"metadata/{pattern}"))):
+    for number, path in enumerate(sorted(out.rglob(pattern))):
         size = path.stat().st_size
         for kept in [None, 0, 3, size // 2, size - 17, size - 1]:
-            copy = shutil.copytree(out, tmp_path / f"{number} cut to {kept}") / "metadata"
-            (copy / path.name).unlink()
+            copy = shutil.copytree(out, tmp_path / f"{number} cut to {kept}")
+            (copy / path.relative_to(out)).unlink()
             if kept is not None:
-                (copy / path.name).write_bytes(path.read_bytes()[:kept])
+                (copy / path.relative_to(out)).write_bytes(path.read_bytes()[:kept])
             with pytest.raises(duckdb.Error, match=path.name):
-                run(f"SELECT max(word) FROM lochan_iceberg_scan('{copy}/v1.metadata.json')")
+                run(
+                    f"SELECT max(word) FROM lochan_iceberg_scan('{copy}/metadata/v1.metadata.json')"
+                )
     assert number >= 0
 
 

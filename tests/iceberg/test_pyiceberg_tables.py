@@ -108,7 +108,7 @@ def test_an_import_takes_the_history_and_catches_up(connection, run, table, rows
     # It keeps the source's field ids, so an export shares every file.
     [(path, *_)] = run("CALL lochan_export_iceberg('lake', 't', snapshots => 1)")
     assert_same(connection, StaticTable.from_metadata(path).scan().to_arrow(), "FROM t")
-    assert list(Path(path).parent.glob("*.rows")) == []
+    assert list(Path(path).parents[1].rglob("*.rows")) == []
     run(f"DROP TABLE t; {EXPIRE}; {CLEAN_UP}; {REMOVE_ORPHANS}")
     assert len(table.scan().to_arrow()) == 40
 

@@ -53,7 +53,7 @@ def test_a_column_that_only_the_manifest_has(own_spark, connection, run, tmp_pat
         assert_same(connection, rows, f"FROM {ours}")
     run(f"CALL lochan_export_iceberg('lake', 't', '{tmp_path}/w/db/back')")
     assert_same(connection, own_spark.to_file("SELECT * FROM db.back"), rows)
-    assert list(tmp_path.glob("w/db/back/metadata/*.rows")) == []
+    assert list(tmp_path.glob("w/db/back/*/*.rows")) == []
     own_spark.sql("INSERT INTO db.back VALUES (1, NULL)")
     with pytest.raises(duckdb.Error, match="changed by another writer"):
         run(f"CALL lochan_export_iceberg('lake', 't', '{tmp_path}/w/db/back')")

@@ -77,7 +77,7 @@ class ServedLake:
 
     def derived_files(self, table):
         folder = Path(self.metadata(table)["location"].removeprefix("file://"))
-        return sorted(folder.glob("metadata/*"))
+        return sorted(folder.glob("*/*"))
 
     def scan(self, table, snapshot=None):
         """SQL that reads what the server publishes, with Lochan's own reader."""

@@ -21,7 +21,7 @@ class SourceFinder {
   const Source* Find(const std::string& path) {
     if (by_key_.empty()) Index();
     if (const auto key = SourceKeyIn(FileNameOf(path));
-        key && path.starts_with(base_.folders.metadata()))
+        key && path.starts_with(base_.folders.served))
       return by_key_.contains(*key) ? by_key_.at(*key) : nullptr;
     for (auto [named, end] = by_name_.equal_range(FileNameOf(path)); named != end; ++named) {
       if (WholePathOf(context_, base_.folders.table, named->second->file.data) == path)

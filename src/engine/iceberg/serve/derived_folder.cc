@@ -65,21 +65,26 @@ int64_t DerivedFolder::Salt() {
   return kSalt;
 }
 
+std::string DerivedFolder::PathOf(const std::string& name) const {
+  return folder_ + (SourceKeyIn(name) ? kDerivedRowsFolder : formats::iceberg::kMetadataFolder) +
+         name;
+}
+
 std::string DerivedFolder::LocationOf(const std::string& name) const {
-  return formats::iceberg::LocationOfPath(folder_ + name);
+  return formats::iceberg::LocationOfPath(PathOf(name));
 }
 
 std::optional<int64_t> DerivedFolder::SizeOf(const std::string& name) const {
-  const auto facts = LookAtFile(context_, OpenFileInfo(folder_ + name));
+  const auto facts = LookAtFile(context_, OpenFileInfo(PathOf(name)));
   return facts ? std::optional(facts->size_bytes) : std::nullopt;
 }
 
 std::optional<std::string> DerivedFolder::Read(const std::string& name) const {
-  return ReadSmallFile(context_, folder_ + name, formats::iceberg::kMostMetadataBytes);
+  return ReadSmallFile(context_, PathOf(name), formats::iceberg::kMostMetadataBytes);
 }
 
 void DerivedFolder::Write(const std::string& name, std::string_view bytes) const {
-  static_cast<void>(CreateOnce(context_, folder_ + name, bytes));
+  static_cast<void>(CreateOnce(context_, PathOf(name), bytes));
 }
 
 int64_t DerivedFolder::ProvideParquet(
@@ -90,17 +95,18 @@ int64_t DerivedFolder::ProvideParquet(
   // A store shows an object only once it is whole.
   const std::string partial =
       IsLocalPath(folder_) ? std::format("{}.{}.tmp", name, NewUuid(environment_)) : name;
+  const std::string folder = FolderOfFile(PathOf(name));
   NewFiles made(*context_.db, environment_);
   try {
-    write({context_, made, folder_, {}}, {partial});
-    if (partial != name) files.MoveFile(folder_ + partial, folder_ + name);
-    made.Sync(files, folder_ + name);
+    write({context_, made, folder, {}}, {partial});
+    if (partial != name) files.MoveFile(folder + partial, PathOf(name));
+    made.Sync(files, PathOf(name));
   } catch (...) {
     made.DiscardRest();
     throw;
   }
   const auto size = SizeOf(name);
-  if (!size) Fail(ErrorKind::kUnavailable, "\"{}{}\" was removed as it was written", folder_, name);
+  if (!size) Fail(ErrorKind::kUnavailable, "\"{}\" was removed as it was written", PathOf(name));
   return *size;
 }
 

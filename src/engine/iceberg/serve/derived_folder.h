@@ -12,6 +12,8 @@ namespace lochan::engine {
 // Within each schema's folder, so that what guards a table's files guards those derived from them.
 // It has a folder for each table's UUID.
 inline constexpr const char* kDerivedFolder = "_iceberg/";
+// Beside `metadata/`, for derived Parquet files. Trino would take them for orphans in that.
+inline constexpr const char* kDerivedRowsFolder = "data/";
 // Within a table's folder, for the data files that clients write.
 inline constexpr const char* kClientFolder = "from_iceberg/";
 
@@ -35,8 +37,8 @@ std::string WholePathOf(ClientContext& context, const std::string& table_folder,
 std::string NameOfDerived(int64_t source_key, const std::string& hash, bool holds_deletes);
 std::optional<int64_t> SourceKeyIn(std::string_view name);
 
-// A folder of files whose names decide their bytes, so that any process may write any of them at
-// any time. Safe to use from any thread.
+// A table's location, with files whose names decide their bytes, so that any process may write any
+// of them at any time. Safe to use from any thread.
 class DerivedFolder {
  public:
   DerivedFolder(ClientContext& context, Environment& environment, std::string folder)
@@ -54,6 +56,7 @@ class DerivedFolder {
                          const std::function<void(const Destination&, StoredPath)>& write) const;
 
  private:
+  std::string PathOf(const std::string& name) const;
   std::optional<int64_t> SizeOf(const std::string& name) const;
 
   ClientContext& context_;

@@ -60,8 +60,7 @@ void AddHistory(const iceberg::Shapes& shapes, const std::vector<ServedSnapshot>
 // hole.
 bool Publisher::HasLostFiles(const Request& request) {
   constexpr std::chrono::minutes kTimeBetweenProbes(10);
-  const DerivedFolder derived(request.context, request.lake.environment(),
-                              request.folders.metadata());
+  const DerivedFolder derived(request.context, request.lake.environment(), request.folders.served);
   if (!derived.Has(std::string(FileNameOf(memory_->last->file)))) return true;
   const Instant now = request.lake.environment().Now();
   if (now - memory_->probed_at < kTimeBetweenProbes) return false;
@@ -152,8 +151,7 @@ void Publisher::Build(const Request& request, const SnapshotTags& tags) {
   made.sources = memory.sources.all();
   made.through = request.through.id;
 
-  const DerivedFolder derived(request.context, request.lake.environment(),
-                              request.folders.metadata());
+  const DerivedFolder derived(request.context, request.lake.environment(), request.folders.served);
   Serving serving{request.context,
                   request.lake,
                   request.table,

@@ -24,7 +24,7 @@ struct FoundFolder {
   std::vector<OpenFileInfo> files;
 };
 
-// By the folders that have the files. `home` is a schema's folder, or else the data path.
+// By the tables' locations. `home` is a schema's folder, or else the data path.
 void FindFolders(LakeTransaction& transaction, const std::string& home, bool is_schema,
                  std::map<std::string, FoundFolder>& folders) {
   constexpr size_t kUuidBytes = 36;
@@ -34,10 +34,11 @@ void FindFolders(LakeTransaction& transaction, const std::string& home, bool is_
     std::string_view rest = std::string_view(folder).substr(home.size());
     if (!is_schema) rest.remove_prefix(rest.find('/') + 1);
     const size_t end = std::strlen(kDerivedFolder) + kUuidBytes;
-    if (rest.starts_with(kDerivedFolder) && rest.size() > end && rest[end] == '/' &&
-        rest.substr(end + 1) == formats::iceberg::kMetadataFolder &&
+    if (!rest.starts_with(kDerivedFolder) || rest.size() <= end || rest[end] != '/') continue;
+    const std::string_view last = rest.substr(end + 1);
+    if ((last == formats::iceberg::kMetadataFolder || last == kDerivedRowsFolder) &&
         !file.path.ends_with(".parquet"))
-      folders[folder].files.push_back(std::move(file));
+      folders[folder.substr(0, folder.size() - last.size())].files.push_back(std::move(file));
   }
 }
 
