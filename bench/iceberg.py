@@ -96,18 +96,13 @@ def _measure_loads(run: Run, files: int) -> dict[str, list[float]]:
 
 def loads(run: Run) -> None:
     large, small = _measure_loads(run, run.size(100_000, 5_000)), _measure_loads(run, 1_000)
+    targets = {"unchanged": under(20)}
+    for change in CHANGES:
+        targets |= {f"after {change}": within(2), f"written after {change}": within(2)}
     for name in large:
         unit = "MB" if name == "memory" else "KB" if name.startswith("written") else TIME
-        target = (
-            under(20)
-            if name == "unchanged"
-            else within(2)
-            if " a" in name and "restart" not in name
-            else None
-        )
-        run.report(
-            name, unit, [Figure(LOCHAN, large[name]), Figure("1,000 files", small[name])], target
-        )
+        figures = [Figure(LOCHAN, large[name]), Figure("1,000 files", small[name])]
+        run.report(name, unit, figures, targets.get(name))
 
 
 def spark_scan(run: Run) -> None:

@@ -213,6 +213,9 @@ def test_what_cannot_be_served_is_refused_until_it_is_gone(served, column, value
     reply = served.call("GET", table_path("t"))
     assert error_of(reply) == UNSUPPORTED
     assert message in reply.json()["error"]["message"]
+    if "value" in message:
+        served.run("DELETE FROM t")
+        assert served.run(f"FROM {served.scan('t')}") == []
     served.run("DELETE FROM t; ALTER TABLE t DROP c; INSERT INTO t VALUES (2)")
     assert served.run(f"FROM {served.scan('t')}") == [(2,)]
     assert all(

@@ -23,7 +23,7 @@ class ServedTables::Impl {
     const std::string key = std::format("{} {}", request.table->id.value, request.folders.served);
     request.snapshots = snapshots_;
     auto publication = Use(key, std::nullopt)->Publish(std::move(request));
-    Use(key, publication->sources.size() + publication->metadata.snapshots.size());
+    Use(key, publication->file_count + publication->metadata.snapshots.size());
     return publication;
   }
 
@@ -102,13 +102,15 @@ class IcebergCatalog::Work {
   }
 
   // Clients read the files themselves, so they cannot be held to a tenant.
-  std::shared_ptr<const Publication> Publish(const std::shared_ptr<const Table>& table) const {
+  std::shared_ptr<const Publication> Publish(const std::shared_ptr<const Table>& table,
+                                             bool with_sources = false) const {
     RequireAllRows(*transaction_, *table);
     return setting_.served.impl_->Publish({.context = context(),
                                            .lake = lake(),
                                            .table = table,
                                            .through = transaction_->snapshot(),
                                            .folders = Folders(*table),
+                                           .with_sources = with_sources,
                                            .check = setting_.check});
   }
 
@@ -326,7 +328,8 @@ void IcebergCatalog::CommitTables(const std::vector<iceberg::TableCommit>& commi
     for (const iceberg::TableCommit& commit : commits) {
       const auto table = commit.creates ? nullptr : work.TableNamed(commit.name);
       RequireRole(work.context(), {Right::kWrite, commit.name.schema, commit.name.table});
-      const auto base = table ? work.Publish(table) : work.Blank(commit.name, commit.uuid);
+      const auto base =
+          table ? work.Publish(table, /*with_sources=*/true) : work.Blank(commit.name, commit.uuid);
       if (table && *table != *base->table) ThrowConflict("the table has just been altered");
       const auto snapshot = work.Take(commit, *base);
       if (snapshot) snapshots[base->table->uuid] = *snapshot;

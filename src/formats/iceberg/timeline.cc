@@ -27,19 +27,21 @@ void AddUnbornItems(const Part& part, size_t owner, const std::set<SnapshotId>& 
 
 }  // namespace
 
-std::vector<SnapshotId> ChangePoints(Parts parts, const Shapes& shapes, SnapshotId through) {
+std::vector<SnapshotId> ChangePoints(const Parts& parts, const Shapes& shapes, SnapshotId through) {
   std::vector<SnapshotId> points;
   const auto add = [&](SnapshotId point) {
     if (point <= through && (points.empty() || points.back() != point)) points.push_back(point);
   };
   SnapshotId first = kNever;
-  for (const Part* part : parts) {
-    first = std::min(first, part->begin);
-    add(part->begin);
+  std::vector<SnapshotId> ends;
+  for (const Item& item : parts.data) {
+    first = std::min(first, item.begin);
+    add(item.begin);
+    if (item.end != kNever) ends.push_back(item.end);
   }
   const auto begins = std::ssize(points);
-  for (const Part* part : parts) {
-    add(part->end);
+  std::ranges::for_each(ends, add);
+  for (const auto& [place, part] : parts.irregular) {
     if (part->Spans()) add(part->last_birth);
     for (const auto& [birth, rows] : part->births) add(birth);
     for (const Part::Deleted& deleted : part->deleted) add(deleted.through);
@@ -64,9 +66,9 @@ std::set<SnapshotId> ChoosePoints(const std::vector<SnapshotId>& points, int64_t
   return chosen;
 }
 
-std::set<SnapshotId> GrowthPoints(Parts parts, const std::set<SnapshotId>& among) {
+std::set<SnapshotId> GrowthPoints(const Parts& parts, const std::set<SnapshotId>& among) {
   std::set<SnapshotId> points;
-  for (const Part* part : parts) {
+  for (const auto& [place, part] : parts.irregular) {
     if (!part->Spans()) continue;
     for (auto point = among.upper_bound(part->begin);
          point != among.end() && *point <= part->last_birth; ++point) {
@@ -76,18 +78,14 @@ std::set<SnapshotId> GrowthPoints(Parts parts, const std::set<SnapshotId>& among
   return points;
 }
 
-std::vector<Item> DataItems(Parts parts) {
-  std::vector<Item> items;
-  items.reserve(parts.size());
-  for (size_t owner = 0; const Part* part : parts)
-    items.push_back({part->begin, part->end, part->order, part->key, part->rows, owner++});
-  return items;
+Item DataItem(const Part& part, size_t place) {
+  return {part.begin, part.end, part.order, part.key, part.rows, place};
 }
 
-std::vector<Item> DeleteItems(Parts parts, const std::set<SnapshotId>& served) {
+std::vector<Item> DeleteItems(const Parts& parts, const std::set<SnapshotId>& served) {
   std::vector<Item> items;
-  for (size_t owner = 0; owner < parts.size(); ++owner) {
-    const Part& part = *parts[owner];
+  for (const auto& [owner, own] : parts.irregular) {
+    const Part& part = *own;
     if (part.Spans()) AddUnbornItems(part, owner, served, items);
     for (size_t next = 1; const Part::Deleted& deleted : part.deleted) {
       const SnapshotId until = next < part.deleted.size() ? part.deleted[next++].through : kNever;

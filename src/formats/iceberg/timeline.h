@@ -32,22 +32,28 @@ struct Part {
   std::map<SnapshotId, int64_t> births;
   std::vector<Deleted> deleted;
 };
-using Parts = std::span<const Part* const>;
+
+// Most parts of a large table need no more than their item, which is far quicker to go through.
+struct Parts {
+  std::span<const Item> data;  // For each, as DataItem() gives it.
+  // By their places in that: those that span snapshots, or have lost rows.
+  std::map<size_t, const Part*> irregular;
+};
+Item DataItem(const Part& part, size_t place);
 
 // The snapshots at which the rows or the columns changed, from the first row on, and in order.
-std::vector<SnapshotId> ChangePoints(Parts parts, const Shapes& shapes, SnapshotId through);
+std::vector<SnapshotId> ChangePoints(const Parts& parts, const Shapes& shapes, SnapshotId through);
 
 // Each is the last change at or before one of the lake's snapshots that is to be served.
 std::set<SnapshotId> ChoosePoints(const std::vector<SnapshotId>& points, int64_t newest,
                                   const std::set<SnapshotId>& tagged);
 
 // Those at which rows joined a part that was there before. Iceberg has no way to say that.
-std::set<SnapshotId> GrowthPoints(Parts parts, const std::set<SnapshotId>& among);
+std::set<SnapshotId> GrowthPoints(const Parts& parts, const std::set<SnapshotId>& among);
 
-// In these, an item's owner is its part's place.
-std::vector<Item> DataItems(Parts parts);
+// An item's owner is its part's place.
 // One whose `first` is kNever holds the rows that were deleted up to `last`. The others hide the
 // rows that were inserted from `first` to `last`, at the `served` snapshots before those.
-std::vector<Item> DeleteItems(Parts parts, const std::set<SnapshotId>& served);
+std::vector<Item> DeleteItems(const Parts& parts, const std::set<SnapshotId>& served);
 
 }  // namespace lochan::formats::iceberg

@@ -29,15 +29,23 @@ SnapshotTags LoadServedTags(const Publisher::Request& request) {
   return tags;
 }
 
-iceberg::TableNames NamesOfSources(const SourceList& sources, const Table& table) {
-  std::map<int64_t, const NameMapping*> mappings;
-  for (const auto& source : sources) {
-    const DataFile& file = source->file.data;
-    if (file.mapping) mappings[file.mapping_id.value_or(0)] = file.mapping.get();
-  }
+iceberg::TableNames NamesOfMappings(const NameMappings& mappings, const Table& table) {
   iceberg::TableNames names;
   for (const auto& [id, mapping] : mappings) iceberg::AddNames(*mapping, table.columns, names);
   return names;
+}
+
+// What a snapshot has removed matters only to the conflicts of clients that read its parent, and
+// no client can have read one that is refused.
+void CheckCurrent(const Manifests& manifests, const ServedSnapshot& current,
+                  const iceberg::PartitionSpec& spec, Publication& made) {
+  for (const auto& [chunk, has_deletes] : current.chunks) {
+    if (chunk->is_of_removed) continue;
+    const MadeChunk& own = manifests.Of(*chunk);
+    if (!own.refusal.empty()) Fail(ErrorKind::kUnsupported, "{}", own.refusal);
+    for (const iceberg::ManifestFile& file : own.manifests)
+      made.is_wholly_partitioned &= file.spec_id == spec.id;
+  }
 }
 
 void AddHistory(const iceberg::Shapes& shapes, const std::vector<ServedSnapshot>& snapshots,
@@ -95,22 +103,21 @@ void Publisher::Store(const Serving& serving, std::vector<ServedSnapshot>& snaps
                       Publication& made) {
   Manifests& manifests = memory_->manifests;
   std::vector<WantedChunk> wanted;
-  for (const ServedSnapshot& served : snapshots)
-    wanted.insert(wanted.end(), served.chunks.begin(), served.chunks.end());
+  std::unordered_set<const iceberg::Chunk*> seen;
+  for (const ServedSnapshot& served : snapshots) {
+    std::ranges::copy_if(served.chunks, std::back_inserter(wanted),
+                         [&](const WantedChunk& one) { return seen.insert(one.chunk).second; });
+  }
   manifests.Provide(serving, wanted);
-  const SnapshotId current = snapshots.empty() ? SnapshotId() : snapshots.back().point;
-  std::erase_if(snapshots, [&](const ServedSnapshot& served) {
-    for (const auto& [chunk, has_deletes] : served.chunks) {
-      const MadeChunk& own = manifests.Of(*chunk);
-      if (served.point == current && !own.refusal.empty())
-        Fail(ErrorKind::kUnsupported, "{}", own.refusal);
-      if (!own.refusal.empty()) return true;
-      if (served.point != current || chunk->is_of_removed) continue;
-      for (const iceberg::ManifestFile& file : own.manifests)
-        made.is_wholly_partitioned &= file.spec_id == serving.spec.id;
-    }
-    return false;
-  });
+  if (!snapshots.empty()) CheckCurrent(manifests, snapshots.back(), serving.spec, made);
+  const auto is_refused = [&](const WantedChunk& one) {
+    return !one.chunk->is_of_removed && !manifests.Of(*one.chunk).refusal.empty();
+  };
+  if (std::ranges::any_of(wanted, is_refused)) {
+    std::erase_if(snapshots, [&](const ServedSnapshot& served) {
+      return std::ranges::any_of(served.chunks, is_refused);
+    });
+  }
   const auto name_of = [](const ServedSnapshot& served) {
     return std::string(FileNameOf(served.snapshot.manifest_list));
   };
@@ -148,7 +155,7 @@ void Publisher::Build(const Request& request, const SnapshotTags& tags) {
   const Sources::Request reading{request.context,   request.lake, request.table, request.through,
                                  request.snapshots, tagged,       shapes,        spec};
   memory.sources.Update(reading);
-  made.sources = memory.sources.all();
+  made.file_count = memory.sources.all().size();
   made.through = request.through.id;
 
   const DerivedFolder derived(request.context, request.lake.environment(), request.folders.served);
@@ -157,10 +164,10 @@ void Publisher::Build(const Request& request, const SnapshotTags& tags) {
                   request.table,
                   request.folders.table,
                   derived,
-                  made.sources,
+                  memory.sources.all(),
                   shapes,
                   spec,
-                  NamesOfSources(made.sources, table)};
+                  NamesOfMappings(memory.sources.mappings(), table)};
   if (!serving.names.empty()) {
     const std::string text = iceberg::TextOfNames(serving.names);
     made.metadata.properties[iceberg::kNameMappingProperty] = text;
@@ -218,7 +225,10 @@ std::shared_ptr<const Publication> Publisher::Publish(Request request) {
     }
   }
   memory_->checked = request.through;
-  return memory_->last;
+  if (!request.with_sources) return memory_->last;
+  auto whole = std::make_shared<Publication>(*memory_->last);
+  whole->sources = memory_->sources.all();
+  return whole;
 }
 
 }  // namespace lochan::engine

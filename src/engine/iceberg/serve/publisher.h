@@ -17,7 +17,8 @@ struct Publication {
   std::string text;  // Of the metadata.
   std::string file;  // That has it. Empty in an export.
   SnapshotId through;
-  SourceList sources;
+  size_t file_count = 0;  // Ever.
+  SourceList sources;     // If they were asked for.
   // Whether each file of the current snapshot is in a partition that is also the lake's.
   bool is_wholly_partitioned = true;
 };
@@ -35,6 +36,7 @@ class Publisher {
     int64_t snapshots = kUsualServedSnapshots;
     bool is_export = false;  // So clients are not to write, and the caller stores the metadata.
     bool dry_run = false;
+    bool with_sources = false;
     std::function<void()> check;
   };
 

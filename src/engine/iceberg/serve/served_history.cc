@@ -113,7 +113,7 @@ iceberg::Shapes LoadServedShapes(Lake& lake, const Table& table, const iceberg::
   return {std::move(shapes), spec};
 }
 
-ServedHistory::ServedHistory(const Sources::Request& request, iceberg::Parts parts,
+ServedHistory::ServedHistory(const Sources::Request& request, const iceberg::Parts& parts,
                              const SnapshotTags& tags, std::map<SnapshotId, int64_t>& client_ids)
     : parts_(parts) {
   const auto points = iceberg::ChangePoints(parts, request.shapes, request.through.id);
@@ -174,7 +174,8 @@ void ServedHistory::Plan(const Serving& serving) {
   };
   std::set<SnapshotId> points;
   for (const ServedSnapshot& served : snapshots_) points.insert(served.point);
-  iceberg::Chunker& data = data_.emplace(iceberg::DataItems(parts_), context_of(false));
+  iceberg::Chunker& data =
+      data_.emplace(std::vector(parts_.data.begin(), parts_.data.end()), context_of(false));
   iceberg::Chunker& deletes =
       deletes_.emplace(iceberg::DeleteItems(parts_, points), context_of(true));
   for (ServedSnapshot& served : snapshots_) {

@@ -28,8 +28,8 @@ class ServedHistory {
  public:
   // `client_ids` remembers what clients have called the lake's snapshots, so that a manifest stays
   // the same when its snapshot is no longer served.
-  ServedHistory(const Sources::Request& request, iceberg::Parts parts, const SnapshotTags& tags,
-                std::map<SnapshotId, int64_t>& client_ids);
+  ServedHistory(const Sources::Request& request, const iceberg::Parts& parts,
+                const SnapshotTags& tags, std::map<SnapshotId, int64_t>& client_ids);
 
   // Gives each snapshot its chunks, its summary and the name of its list. They last as long as
   // this.
@@ -39,7 +39,7 @@ class ServedHistory {
   std::vector<ServedSnapshot>& snapshots() { return snapshots_; }
 
  private:
-  iceberg::Parts parts_;
+  const iceberg::Parts& parts_;
   std::vector<ServedSnapshot> snapshots_;
   std::optional<iceberg::Chunker> data_;
   std::optional<iceberg::Chunker> deletes_;

@@ -119,35 +119,55 @@ void Sources::Load(const Request& request) {
   const bool is_whole = !history || !changes_if_not_merged();
   if (is_whole) history = LoadHistory(pool, table, {}, request.through.id, patience);
 
-  SourceList before = is_whole ? std::exchange(all_, {}) : SourceList();
-  before.resize(is_whole ? file_count_ : 0);
-  all_.resize(is_whole ? 0 : file_count_);
+  KeepFirst(file_count_);
+  const SourceList before = is_whole ? all_ : SourceList();
+  if (is_whole) KeepFirst(0);
   for (FileHistory& file : history->files) {
     auto source = SourceOfFile(std::move(file));
-    const auto find_in = [&](SourceList& list) {
+    const auto find_in = [&](const SourceList& list) {
       return std::ranges::lower_bound(list, source->order, {}, &Source::order);
     };
+    const size_t place = find_in(all_) - all_.begin();
+    // A file that is new has a higher id than all that are known.
+    Check(place == all_.size() || all_[place]->order == source->order);
     // What has been read of it stays good.
-    if (const auto old = find_in(before); old != before.end() && (*old)->backing == source->backing)
-      source = *old;
-    const auto place = find_in(all_);
-    if (place == all_.end() || (*place)->order != source->order) {
-      all_.insert(place, std::move(source));
-    } else if ((*place)->backing != source->backing) {
-      source->births = (*place)->births;
-      *place = std::move(source);
+    const SourceList& known = is_whole ? before : all_;
+    if (const auto old = find_in(known); old != known.end() && (*old)->key == source->key) {
+      source->births = (*old)->births;
+      if ((*old)->backing == source->backing) source = *old;
     }
+    Put(place, std::move(source));
   }
   file_count_ = all_.size();
-  std::ranges::move(SourcesOfInlined(request, history->inlined), std::back_inserter(all_));
+  for (auto& source : SourcesOfInlined(request, history->inlined))
+    Put(all_.size(), std::move(source));
   through_ = request.through;
-  parts_.clear();
-  for (const auto& source : all_) parts_.push_back(source.get());
+  parts_.data = items_;
+}
+
+void Sources::KeepFirst(size_t count) {
+  all_.resize(count);
+  items_.resize(count);
+  parts_.irregular.erase(parts_.irregular.lower_bound(count), parts_.irregular.end());
+  if (count == 0) mappings_.clear();
+}
+
+void Sources::Put(size_t place, std::shared_ptr<Source> source) {
+  const FileHistory& file = source->file;
+  if (file.data.mapping) mappings_[file.data.mapping_id.value_or(0)] = file.data.mapping;
+  parts_.irregular.erase(place);
+  if (source->Spans() || !file.delete_files.empty() || !file.inlined.empty())
+    parts_.irregular[place] = source.get();
+  all_.resize(std::max(all_.size(), place + 1));
+  items_.resize(all_.size());
+  items_[place] = iceberg::DataItem(*source, place);
+  all_[place] = std::move(source);
 }
 
 void Sources::ReadDeletions(const Request& request, SnapshotId floor) {
   std::vector<std::pair<Source*, SnapshotId>> unread;
-  for (const auto& source : all_) {
+  for (const auto& [place, part] : parts_.irregular) {
+    const auto& source = all_[place];
     if (source->file.delete_files.empty() && source->file.inlined.empty()) continue;
     const auto tag = request.tagged.lower_bound(source->begin);
     const SnapshotId from = tag == request.tagged.end() ? floor : std::min(*tag, floor);
@@ -170,8 +190,8 @@ void Sources::ReadBirths(const Request& request, std::set<SnapshotId> newest) {
            (tag != request.tagged.end() && *tag < grown);
   };
   std::vector<Source*> unread;
-  for (const auto& source : all_) {
-    if (source->Spans() && source->births.empty()) unread.push_back(source.get());
+  for (const auto& [place, part] : parts_.irregular) {
+    if (part->Spans() && part->births.empty()) unread.push_back(all_[place].get());
   }
   // The newest first, since their snapshots may push the others out of those that are served.
   std::ranges::sort(unread, {}, &Source::last_birth);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "catalog/lake.h"
+#include "catalog/read/mappings.h"
 #include "engine/scan/table_state.h"
 #include "formats/iceberg/manifest.h"
 #include "formats/iceberg/timeline.h"
@@ -59,17 +60,23 @@ class Sources {
   void Update(const Request& request);
 
   const SourceList& all() const { return all_; }
-  iceberg::Parts parts() const { return parts_; }
+  const iceberg::Parts& parts() const { return parts_; }
+  const NameMappings& mappings() const { return mappings_; }
 
  private:
   void Load(const Request& request);
+  // At that place, or at the end.
+  void Put(size_t place, std::shared_ptr<Source> source);
+  void KeepFirst(size_t count);
   void ReadDeletions(const Request& request, SnapshotId floor);
   void ReadBirths(const Request& request, std::set<SnapshotId> newest);
 
   std::optional<Snapshot> through_;
   SourceList all_;  // Files by their ids, and then inlined rows.
   size_t file_count_ = 0;
-  std::vector<const iceberg::Part*> parts_;
+  std::vector<iceberg::Item> items_;
+  iceberg::Parts parts_;
+  NameMappings mappings_;
 };
 
 }  // namespace lochan::engine
