@@ -57,7 +57,7 @@ def _fill(lake: Lake, files: int) -> list[str]:
 
 
 def _derived_bytes(lake: Lake) -> int:
-    return sum(path.stat().st_size for path in (lake.data / "main/_iceberg").rglob("*.*"))
+    return sum(path.stat().st_size for path in (lake.data / "main/iceberg.cache").rglob("*.*"))
 
 
 def _measure_loads(run: Run, files: int) -> dict[str, list[float]]:

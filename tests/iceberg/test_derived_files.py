@@ -14,7 +14,7 @@ USUAL_CLEAN_UP = "CALL ducklake_cleanup_old_files('lake')"
 
 
 def stamps(files):
-    return {path.name: path.stat().st_mtime_ns for path in files}
+    return {path.name: path.stat().st_mtime_ns for path in files if path.suffix != ".json"}
 
 
 def with_secret(served, folder):
@@ -136,13 +136,13 @@ def test_those_of_dropped_tables_and_schemas_go(served, lake):
     served.load("s.t")
     served.load("t")
     served.run(f"DROP TABLE t; DROP SCHEMA s CASCADE; {EXPIRE}; {CLEAN_UP}; {REMOVE_ORPHANS}")
-    assert [path for path in lake.data_path.rglob("*") if "_iceberg/" in str(path)] == []
+    assert [path for path in lake.data_path.rglob("*") if "iceberg.cache/" in str(path)] == []
 
 
 @pytest.mark.usefixtures("words")
 def test_a_deleted_folder_is_made_again(served, lake):
     loaded = served.load("t")
-    shutil.rmtree(lake.data_path / "main/_iceberg")
+    shutil.rmtree(lake.data_path / "main/iceberg.cache")
     assert served.load("t") == loaded
     assert_whole(served)
 
@@ -167,3 +167,26 @@ def test_loads_beside_writers_and_upkeep_give_a_state_that_the_table_had(served,
     for location, snapshot in states.items():
         past = f"FROM t AT (VERSION => {snapshot['snapshot-id']})"
         served.assert_same(f"FROM lochan_iceberg_scan('{location}')", past)
+
+
+def test_a_file_that_ends_and_is_expired_between_two_loads_is_gone(served, serve):
+    served.run("CREATE TABLE t AS FROM range(20) r(id); INSERT INTO t FROM range(20, 50)")
+    with_all = served.metadata("t")["current-snapshot-id"]
+    served.run(f"DELETE FROM t WHERE id < 20; {EXPIRE}")
+    served.assert_same(f"FROM {served.scan('t')}", "FROM t")
+    # Nothing is left of the delete, but the id of the 50 rows must not come to mean 30.
+    current = served.metadata("t")["current-snapshot-id"]
+    assert with_all != current == serve("another").metadata("t")["current-snapshot-id"]
+    # A job that is running can still commit.
+    served.run(f"CREATE TABLE other (id INTEGER); {EXPIRE}")
+    assert served.metadata("t")["current-snapshot-id"] == current
+
+
+def test_a_state_that_returns_gets_its_grace(served, lake):
+    served.run("CREATE TABLE t AS FROM range(20) r(id)")
+    for change in ("RESET PARTITIONED BY", "SET PARTITIONED BY (id)", "RESET PARTITIONED BY"):
+        age(lake.data_path, days=3)
+        served.run(f"ALTER TABLE t {change}")
+        scan = served.scan("t")
+    served.run(USUAL_CLEAN_UP)
+    served.assert_same(f"FROM {scan}", "FROM t")

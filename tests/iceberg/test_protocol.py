@@ -200,6 +200,8 @@ def test_namespaces_and_names(served):
         ("TIMESTAMP_NS", "NULL", '"c" is of type timestamp_ns'),
         ("STRUCT(a TIMETZ)", "NULL", '"c.a" is of type timetz'),
         ("VARIANT", "NULL", '"c" is of type variant'),
+        ("TIMESTAMP[]", "['-infinity']", '"c" has the value -infinity'),
+        ("TIME", "'24:00:00'", '"c" has the value 24:00:00'),
         ("DATE", "'infinity'", '"c" has the value infinity'),
         (
             "HUGEINT",
@@ -239,7 +241,7 @@ def test_an_encrypted_lake_is_refused_and_nothing_is_written(tmp_path, run):
         ):
             assert error_of(reply) == UNSUPPORTED
             assert b"encrypted" in reply.body
-    assert list(data.rglob("_iceberg")) == []
+    assert list(data.rglob("iceberg.cache")) == []
 
 
 def test_a_duckdb_catalog_is_served(tmp_path, run):

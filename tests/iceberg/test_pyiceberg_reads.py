@@ -144,7 +144,7 @@ def test_it_reads_and_writes_a_lake_in_an_object_store(tmp_path):
             table.append(pyarrow.table({"id": [1000]}))
             table.delete("id < 3")
             assert served.run("SELECT count(*), max(id) FROM t") == [(97, 1000)]
-            derived = f"SELECT count(*) FROM glob('{data}main/_iceberg/**')"
+            derived = f"SELECT count(*) FROM glob('{data}main/iceberg.cache/**')"
             before = served.run(derived)
             served.run(f"{EXPIRE}; {CLEAN_UP}")
             assert served.run(derived) < before

@@ -127,3 +127,13 @@ def test_files_without_ids_are_read_by_the_name_mapping(connection, run, theirs,
     table.transaction().remove_properties("schema.name-mapping.default").commit_transaction()
     with pytest.raises(duckdb.Error, match="has no field ids"):
         run(f"FROM lochan_iceberg_scan('{table.location()}')")
+
+
+def test_a_file_that_is_listed_twice_is_not_imported(run, theirs, rows, tmp_path):
+    table = theirs.create_table("db.t", rows(0, 0).schema)
+    pyarrow.parquet.write_table(rows(0, 10), tmp_path / "plain.parquet")
+    for _ in range(2):
+        table.add_files([f"{tmp_path}/plain.parquet"], check_duplicate_files=False)
+    assert run(f"SELECT count(*) FROM lochan_iceberg_scan('{table.location()}')") == [(20,)]
+    with pytest.raises(duckdb.Error, match=r'plain\.parquet" twice'):
+        run(f"CALL lochan_import_iceberg('lake', 't', '{table.location()}')")

@@ -83,7 +83,7 @@ def test_filters_lose_no_row(served, spark):
             range::FLOAT / 10::FLOAT AS tenth,
             CASE WHEN range = 0 THEN 'nan'::DOUBLE ELSE range END AS odd,
             (TIMESTAMP '2024-01-01' + to_seconds(range))::TIMESTAMP_MS AS moment,
-            repeat('z', 300) || range AS long
+            md5((range % 4)::TEXT)::UUID AS key, repeat('z', 300) || range AS long
         FROM range(20);
         ALTER TABLE t ALTER tenth TYPE DOUBLE""")
     for condition in [
@@ -93,10 +93,20 @@ def test_filters_lose_no_row(served, spark):
         "moment > TIMESTAMP '2024-01-01 00:00:10'",
         "long > repeat('z', 300) || '5'",
         "odd > 1000",
+        "key = 'c4ca4238-a0b9-2382-0dcc-509a6f75849b'",
+        "key < 'd0000000-0000-0000-0000-000000000000'",
     ]:
         assert served.run(f"FROM t WHERE {condition}"), condition
         theirs = spark.to_file(f"SELECT * FROM t WHERE {condition}")
         served.assert_same(theirs, f"FROM t WHERE {condition}")
+
+
+def test_it_finds_a_uuid_on_either_side_of_the_sign(served, spark):
+    keys = [f"{digit}0000000-0000-0000-0000-000000000001" for digit in "19"]
+    served.run(f"CREATE TABLE t AS SELECT {keys}[range % 2 + 1]::UUID AS key FROM range(20)")
+    served.run("INSERT INTO t FROM t LIMIT 2")
+    for key in keys:
+        assert spark.sql(f"SELECT count(*) FROM t WHERE key = '{key}'") == [(11,)]
 
 
 def test_an_incremental_read_gives_the_appended_rows_or_fails(served, spark):

@@ -208,3 +208,29 @@ def test_a_value_that_the_lakes_type_lacks_is_refused(served, spark):
             spark.sql(f"INSERT INTO t VALUES ({row})")
     assert served.run("FROM t WHERE small > 200") == [(255, 2**64 - 1, '{"a": 1}')]
     assert served.run("SELECT count(*) FROM t") == [(1,)]
+
+
+def test_a_merge_into_an_empty_table_sees_rows_that_a_flush_has_folded(served, spark):
+    served.run("CREATE TABLE t (id BIGINT)")
+    own = f"INSERT INTO t VALUES (1); INSERT INTO t VALUES (2); {FLUSH}"
+    with before_commits(served.server, [lambda: served.run(own)]) as uri:
+        spark.use_catalog(type="rest", uri=uri)
+        with pytest.raises(SparkError, match="Cannot determine history"):
+            spark.sql(
+                "MERGE INTO main.t USING (SELECT 1L AS id) s ON t.id = s.id"
+                " WHEN MATCHED THEN DELETE WHEN NOT MATCHED THEN INSERT *"
+            )
+    assert served.run("FROM t ORDER BY id") == [(1,), (2,)]
+
+
+def test_a_later_not_null_is_hidden_from_it_and_still_holds(served, spark):
+    served.run(f"""
+        CREATE TABLE t (id INTEGER); INSERT INTO t VALUES (1), (2); ALTER TABLE t ADD n INTEGER;
+        UPDATE t SET n = 1; ALTER TABLE t ALTER n SET NOT NULL; {FLUSH}""")
+    assert spark.sql("SELECT sum(n) FROM t") == [(2,)]
+    spark.sql("ALTER TABLE t ADD COLUMN note STRING")
+    with pytest.raises(SparkError, match="NOT NULL constraint failed"):
+        spark.sql("INSERT INTO t VALUES (3, NULL, NULL)")
+    served.run(EXPIRE)
+    assert served.metadata("t")["schemas"][-1]["fields"][1]["required"]
+    served.assert_same(spark.to_file("SELECT * FROM t"), "FROM t")

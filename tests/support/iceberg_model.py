@@ -3,7 +3,7 @@
 import functools
 import re
 
-from tests.support.evolving_model import ORDERED_VALUES, EvolvingModel
+from tests.support.evolving_model import CLEAN_UP, ORDERED_VALUES, EvolvingModel
 from tests.support.evolving_statements import WIDER, EvolvingStatements
 from tests.support.iceberg import snapshot_at
 from tests.support.model import Model
@@ -43,6 +43,18 @@ class ServedModel(EvolvingModel):
                         self._check(table, snapshots_per_check)
         finally:
             print(self.script())
+
+    def _send(self, lake, sql):
+        """Cleanup would make the server forget what it knows, and so hide a stale memory."""
+        return None if sql == CLEAN_UP and self.draw.random() < 0.7 else super()._send(lake, sql)
+
+    def _expire(self, lake):
+        if self.draw.random() < 0.5:
+            table = self.draw.choice(list(self.statements.tables))
+            self.served.load(table)
+            self._apply(lake, f"DELETE FROM {table}")
+            self._remember(self.served.snapshot())
+        super()._expire(lake)
 
     def _check(self, table, at_most):
         metadata = self.served.metadata(table)

@@ -41,13 +41,18 @@ void RemoveColumn(const ParquetColumnSchema& column, FileMetaData& footer) {
                 [](const auto& entry) { return entry.key == "ARROW:schema"; });
 }
 
-}  // namespace
+void RemoveUuidBounds(const ParquetColumnSchema& column, FileMetaData& footer) {
+  for (const ParquetColumnSchema& part : column.children) RemoveUuidBounds(part, footer);
+  if (column.type.id() != LogicalTypeId::UUID) return;
+  for (duckdb_parquet::RowGroup& group : footer.row_groups) {
+    auto& known = group.columns[column.column_index].meta_data.statistics.__isset;
+    known.min = known.max = known.min_value = known.max_value = false;
+    known.is_min_value_exact = known.is_max_value_exact = false;
+  }
+}
 
-ParquetEnding EndingWithoutColumn(ClientContext& context, const ParquetReader& reader,
-                                  const StoredFile& file, idx_t column) {
-  FileMetaData footer = *reader.GetFileMetadata();
-  RemoveColumn(reader.root_schema->children[column], footer);
-
+ParquetEnding EndingOf(ClientContext& context, const ParquetReader& reader, const StoredFile& file,
+                       const FileMetaData& footer) {
   ParquetEnding ending;
   thrift::protocol::TCompactProtocol protocol(std::make_shared<TextTransport>(ending.bytes));
   if (file.encryption_key) {
@@ -69,6 +74,22 @@ ParquetEnding EndingWithoutColumn(ClientContext& context, const ParquetReader& r
   ending.bytes.append(const_char_ptr_cast(&length), sizeof(length));
   ending.bytes += file.encryption_key ? "PARE" : "PAR1";
   return ending;
+}
+
+}  // namespace
+
+ParquetEnding EndingWithoutColumn(ClientContext& context, const ParquetReader& reader,
+                                  const StoredFile& file, idx_t column) {
+  FileMetaData footer = *reader.GetFileMetadata();
+  RemoveColumn(reader.root_schema->children[column], footer);
+  return EndingOf(context, reader, file, footer);
+}
+
+ParquetEnding EndingWithoutUuidBounds(ClientContext& context, const ParquetReader& reader,
+                                      const StoredFile& file) {
+  FileMetaData footer = *reader.GetFileMetadata();
+  RemoveUuidBounds(*reader.root_schema, footer);
+  return EndingOf(context, reader, file, footer);
 }
 
 }  // namespace lochan::engine

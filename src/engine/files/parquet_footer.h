@@ -16,5 +16,8 @@ struct ParquetEnding {
 // and rows but lacks a top-level column, which must not be nested.
 ParquetEnding EndingWithoutColumn(ClientContext& context, const ParquetReader& reader,
                                   const StoredFile& file, idx_t column);
+// The same for one that lacks the bounds of its UUID columns.
+ParquetEnding EndingWithoutUuidBounds(ClientContext& context, const ParquetReader& reader,
+                                      const StoredFile& file);
 
 }  // namespace lochan::engine

@@ -50,6 +50,8 @@ Publication ExportAsIceberg(LakeTransaction& transaction, const IcebergExport& r
       .check = [&context] {
         if (context.interrupted) throw InterruptException();
       }};
+  if (!request.folder && request.at)
+    Fail(ErrorKind::kInvalid, "An export of an earlier snapshot needs a folder of its own");
   if (!request.folder) return *Publisher().Publish(publishing);
 
   const std::string folder = publishing.folders.served =

@@ -1,5 +1,6 @@
 #include "engine/outside/follow_files.h"
 
+#include "engine/errors.h"
 #include "engine/files/delete_files.h"
 #include "engine/files/whole_files.h"
 #include "engine/parallel.h"
@@ -25,6 +26,12 @@ class FileFollower {
   }
 
   FollowedFiles Run() {
+    std::unordered_set<std::string_view> paths;
+    for (const auto& file : source_.files()) {
+      if (paths.insert(file->data.path.text).second) continue;
+      Fail(ErrorKind::kUnsupported, "The {} table has \"{}\" twice. Copy it with CREATE TABLE AS",
+           source_.facts().format, file->data.path.text);
+    }
     std::vector<Plan> plans(source_.files().size());
     ForEachFile(plans.size(),
                 [&](size_t place) { plans[place] = PlanFor(*source_.files()[place]); });

@@ -11,6 +11,7 @@
 #include "catalog/upkeep/named_files.h"
 #include "core/text.h"
 #include "engine/errors.h"
+#include "engine/iceberg/serve/derived_folder.h"
 #include "engine/iceberg/serve/sweep.h"
 #include "engine/search/refresh.h"
 #include "engine/settings.h"
@@ -163,7 +164,9 @@ class Erasure {
     // Another kind of writer would commit a file that we had taken.
     scope.older_than = lake_.environment().Now() - kDefaultGrace;
     scope.includes = [&](const std::string& path) {
-      return owner_among(tables_, path) != nullptr && IsLakeFileName(FileNameOf(path));
+      const RecordedTable* owner = owner_among(tables_, path);
+      return owner != nullptr &&
+             (IsLakeFileName(FileNameOf(path)) || path.starts_with(owner->folder + kClientFolder));
     };
     std::ranges::move(RemoveOrphanedFiles(transaction_, scope), std::back_inserter(removed));
     for (const std::string& path : removed) {

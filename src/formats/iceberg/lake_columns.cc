@@ -51,10 +51,13 @@ void RenumberFrom(Columns& columns, std::map<FieldId, FieldId>& ids) {
 
 }  // namespace
 
-Columns LakeColumnsFor(const Columns& wanted, const Table& table, bool keeps_rows) {
+Columns LakeColumnsFor(const Columns& wanted, const Columns& served, const Table& table,
+                       bool keeps_rows) {
   Columns columns = FollowColumns(wanted, table.columns, table.NextFieldId(), /*is_struct=*/true);
   for (size_t place = 0; Column& column : columns) {
     const bool is_nullable = wanted[place++].nullable;
+    const Column* shown = FindField(served, column.id);
+    if (keeps_rows && shown != nullptr && shown->nullable == is_nullable) continue;
     if (!is_nullable && column.nullable && keeps_rows) {
       throw Error(ErrorKind::kUnsupported,
                   "Column \"{}\" cannot become required here. Use ALTER TABLE … SET NOT NULL in "

@@ -24,14 +24,7 @@ std::optional<std::string> ExactBound(const Column& leaf, const std::optional<st
   const auto value = ParseScalar(leaf.type, *text);
   // Iceberg puts -0.0 before 0.0, and the lake's bounds do not tell them apart.
   if (!value || value == Scalar(0.0)) return std::nullopt;
-  auto bytes = BytesOfScalar(leaf.type, *value);
-  if (!bytes && text->ends_with("infinity")) {
-    throw Error(ErrorKind::kUnsupported,
-                "Column \"{}\" has the value {}, which Iceberg lacks. Update those rows, and then "
-                "call ducklake_rewrite_data_files with delete_threshold => 0",
-                leaf.name, *text);
-  }
-  return bytes;
+  return BytesOfScalar(leaf.type, *value);
 }
 
 }  // namespace
@@ -111,6 +104,23 @@ ValueRange RangeOfLeaf(const Metrics& metrics, const Column& leaf, bool is_top, 
   range.min = std::move(min);
   range.max = std::move(max);
   return range;
+}
+
+void RefuseLackingValues(const Columns& served, const StatsByField& stats) {
+  for (const Column& column : served) {
+    ForEachField({column}, [&](const Column& field, const Column*) {
+      const auto known = stats.find(field.id);
+      if (known == stats.end() || ScalarUnit(field.type) == 1) return;
+      for (const std::string& bound :
+           {known->second.min.value_or(""), known->second.max.value_or("")}) {
+        if (!bound.ends_with("infinity") && !bound.starts_with("24:")) continue;
+        throw Error(ErrorKind::kUnsupported,
+                    "Column \"{}\" has the value {}, which Iceberg lacks. Update those rows, and "
+                    "then call ducklake_rewrite_data_files with delete_threshold => 0",
+                    column.name, bound);
+      }
+    });
+  }
 }
 
 void AddLeafMetrics(const Column& leaf, bool is_top, const ColumnStats& stats, int64_t rows,

@@ -46,9 +46,11 @@ class Metrics {
 // Of a leaf that is within no list or map.
 ValueRange RangeOfLeaf(const Metrics& metrics, const Column& leaf, bool is_top, int64_t rows);
 
+// Throws kUnsupported if the bounds show a date or a time that Iceberg does not have.
+void RefuseLackingValues(const Columns& served, const StatsByField& stats);
+
 // Gives what is certain of a lake's statistics, for a leaf of a served type. Clients answer min()
 // and max() from the bounds of numbers, so those are left out unless they are values that occur.
-// A date or time that Iceberg cannot hold is kUnsupported.
 void AddLeafMetrics(const Column& leaf, bool is_top, const ColumnStats& stats, int64_t rows,
                     Metrics& metrics);
 

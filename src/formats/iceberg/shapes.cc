@@ -41,6 +41,18 @@ bool IsOfOneEra(const Shape& before, const Shape& after, const PartitionSpec& sp
   return is_plain;
 }
 
+// Iceberg lets no column become required, and clients read old snapshots by the present schema.
+void LoosenNotNull(std::vector<Shape>& shapes) {
+  std::map<FieldId, size_t> times_required;
+  for (const Shape& shape : shapes) {
+    for (const Column& column : shape.columns) times_required[column.id] += column.nullable ? 0 : 1;
+  }
+  for (Shape& shape : shapes) {
+    for (Column& column : shape.columns)
+      column.nullable = times_required[column.id] < shapes.size();
+  }
+}
+
 void ServeShape(Shape& shape) {
   try {
     shape.served = {shape.since.value % INT32_MAX, InServedTypes(shape.columns)};
@@ -52,6 +64,7 @@ void ServeShape(Shape& shape) {
 }  // namespace
 
 Shapes::Shapes(std::vector<Shape> shapes, const PartitionSpec& spec) {
+  LoosenNotNull(shapes);
   for (Shape& shape : shapes) {
     shape.layout = KeyOfColumns(shape.columns);
     if (!shapes_.empty() && shapes_.back().layout == shape.layout) {

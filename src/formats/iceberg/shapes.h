@@ -15,7 +15,7 @@ inline constexpr SnapshotId kNever{INT64_MAX};
 struct Shape {
   SnapshotId since;
   SnapshotId until;  // Exclusive.
-  Columns columns;
+  Columns columns;   // Shapes leaves NOT NULL only where all of them have it.
 
   // Shapes sets the rest.
   TableSchema served;

@@ -82,6 +82,15 @@ Item DataItem(const Part& part, size_t place) {
   return {part.begin, part.end, part.order, part.key, part.rows, place};
 }
 
+int64_t CountRows(const Parts& parts, SnapshotId point) {
+  const auto count = [&](std::span<const Item> items) {
+    int64_t rows = 0;
+    for (const Item& item : items) rows += item.begin <= point && point < item.end ? item.rows : 0;
+    return rows;
+  };
+  return count(parts.data) - count(DeleteItems(parts, {point}));
+}
+
 std::vector<Item> DeleteItems(const Parts& parts, const std::set<SnapshotId>& served) {
   std::vector<Item> items;
   for (const auto& [owner, own] : parts.irregular) {

@@ -51,6 +51,9 @@ std::set<SnapshotId> ChoosePoints(const std::vector<SnapshotId>& points, int64_t
 // Those at which rows joined a part that was there before. Iceberg has no way to say that.
 std::set<SnapshotId> GrowthPoints(const Parts& parts, const std::set<SnapshotId>& among);
 
+// Those that are live, at a point for which the parts have been read.
+int64_t CountRows(const Parts& parts, SnapshotId point);
+
 // An item's owner is its part's place.
 // One whose `first` is kNever holds the rows that were deleted up to `last`. The others hide the
 // rows that were inserted from `first` to `last`, at the `served` snapshots before those.

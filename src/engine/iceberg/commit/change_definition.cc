@@ -54,9 +54,9 @@ Table DefinedAsClient(LakeTransaction& transaction, Table table,
   namespace ice = formats::iceberg;
   const Columns& columns = wanted.SchemaWith(wanted.schema_id).columns;
   if (columns.empty()) Fail(ErrorKind::kInvalid, "A new table needs a schema");
-  if (columns != served.SchemaWith(served.schema_id).columns) {
+  if (const Columns& shown = served.SchemaWith(served.schema_id).columns; columns != shown) {
     const FieldId next = table.NextFieldId();
-    table.columns = ice::LakeColumnsFor(columns, table, keeps_rows);
+    table.columns = ice::LakeColumnsFor(columns, shown, table, keeps_rows);
     table.ReserveFieldsBelow(next);
     for (const Column& column : table.columns) CheckColumnName(column.name);
   }

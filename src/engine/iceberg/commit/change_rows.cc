@@ -159,7 +159,22 @@ class RowChanger {
       changes.deleted_committed_rows[source.inlined->catalog_table].Add(std::move(ids));
   }
 
+  // The lake would pass over a file that has already ended, and keep the client's copy of its rows.
+  void RequireEndedToBeLive() const {
+    std::set<FileId> files;
+    for (const Source* source : ended_) {
+      if (!source->inlined) files.insert(source->file.data.id);
+    }
+    if (files.empty()) return;
+    const FileChoice choice{.ids = std::vector(files.begin(), files.end())};
+    for (const auto& live :
+         transaction_.Read(base_.table, transaction_.snapshot(), choice).contents.files)
+      files.erase(live->data.id);
+    if (!files.empty()) ThrowConflict("the commit removes a file that the table no longer has");
+  }
+
   void Apply() {
+    RequireEndedToBeLive();
     Lake& lake = transaction_.catalog().lake();
     const int64_t next_row_id = lake.ReadNextRowId(table_.id, PatienceOf(context_));
     transaction_.Change(table_, [&](TableChanges& changes) {

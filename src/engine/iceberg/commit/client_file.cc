@@ -81,14 +81,15 @@ NewFile InspectClientFile(ClientContext& context, const Table& table,
 
   formats::OutsideSchema schema{formats::iceberg::InServedTypes(table.columns)};
   Columns as_written = schema.columns;
-  const std::function<void(Columns&)> drop_defaults = [&](Columns& columns) {
+  const std::function<void(Columns&)> loosen = [&](Columns& columns) {
     for (Column& column : columns) {
       schema.stored_as[column.id] = {column.name, column.id.value};
       column.initial_default.reset();
-      drop_defaults(column.children);
+      column.nullable = true;
+      loosen(column.children);
     }
   };
-  drop_defaults(as_written);
+  loosen(as_written);
   const auto has_given_ids = [&](const MultiFileColumnDefinition& column) {
     return HasOnlyGivenIds(StoredFieldOf(column), table.NextFieldId());
   };

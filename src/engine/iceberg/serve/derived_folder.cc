@@ -1,5 +1,8 @@
 #include "engine/iceberg/serve/derived_folder.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
+
 #include <charconv>
 
 #include "engine/errors.h"
@@ -85,6 +88,18 @@ std::optional<std::string> DerivedFolder::Read(const std::string& name) const {
 
 void DerivedFolder::Write(const std::string& name, std::string_view bytes) const {
   static_cast<void>(CreateOnce(context_, PathOf(name), bytes));
+}
+
+void DerivedFolder::WriteAnew(const std::string& name, std::string_view bytes) const {
+  const std::string path = PathOf(name);
+  if (IsLocalPath(path)) {
+    if (utimensat(AT_FDCWD, path.c_str(), nullptr, 0) != 0) Write(name, bytes);
+    return;
+  }
+  const auto object = FileSystem::GetFileSystem(context_).OpenFile(
+      path, FileFlags::FILE_FLAGS_WRITE | FileFlags::FILE_FLAGS_FILE_CREATE_NEW);
+  object->Write(std::string(bytes).data(), bytes.size());
+  object->Close();
 }
 
 int64_t DerivedFolder::ProvideParquet(

@@ -10,8 +10,8 @@
 namespace lochan::engine {
 
 // Within each schema's folder, so that what guards a table's files guards those derived from them.
-// It has a folder for each table's UUID.
-inline constexpr const char* kDerivedFolder = "_iceberg/";
+// It has a folder for each table's UUID. No table's own folder has a dot.
+inline constexpr const char* kDerivedFolder = "iceberg.cache/";
 // Beside `metadata/`, for derived Parquet files. Trino would take them for orphans in that.
 inline constexpr const char* kDerivedRowsFolder = "data/";
 // Within a table's folder, for the data files that clients write.
@@ -50,6 +50,8 @@ class DerivedFolder {
   std::string LocationOf(const std::string& name) const;
   bool Has(const std::string& name) const { return SizeOf(name).has_value(); }
   std::optional<std::string> Read(const std::string& name) const;
+  // Also if it is there, which then counts as just written.
+  void WriteAnew(const std::string& name, std::string_view bytes) const;
   // These two leave a file that is there. The second gives its size.
   void Write(const std::string& name, std::string_view bytes) const;
   int64_t ProvideParquet(const std::string& name,

@@ -2,7 +2,9 @@
 
 #include "engine/errors.h"
 #include "engine/files/delete_files.h"
+#include "engine/files/parquet_footer.h"
 #include "engine/files/parquet_input.h"
+#include "engine/files/whole_files.h"
 #include "engine/scan/table_scan.h"
 #include "engine/types/logical_type.h"
 #include "formats/digest.h"
@@ -56,19 +58,26 @@ SourceEntries::SourceEntries(const Serving& serving, const Source& source, Snaps
     ReadInServedTypes([&](DataChunk& rows) { own.Add(shape_.served.columns, rows); });
     stats = own.Stats(shape_.served.columns);
   }
+  Guard([&] { iceberg::RefuseLackingValues(shape_.served.columns, stats); });
   AddMetrics(shape_.served.columns, /*is_top=*/true, stats, form);
-  if (form.fits && HasConstantsOf(form)) {
+  const bool keeps_pages = form.fits && HasConstantsOf(form);
+  if (keeps_pages && !form.has_uuids) {
     data_.path = iceberg::LocationOfPath(
         WholePathOf(serving.context, serving.table_folder, source.file.data));
     data_.size_bytes = source.file.data.size_bytes;
     return;
   }
-  const std::string name = NameOfDerived(
-      source.key, formats::Digest().Add(DerivedFolder::Salt()).Add(shape_.layout).Hex(), false);
+  const std::string name = NameOfDerived(source.key,
+                                         formats::Digest()
+                                             .Add(DerivedFolder::Salt())
+                                             .Add(shape_.layout)
+                                             .Add(keeps_pages ? 1 : 0)
+                                             .Hex(),
+                                         false);
   data_.path = serving.derived.LocationOf(name);
   data_.size_bytes =
       serving.derived.ProvideParquet(name, [&](const Destination& destination, StoredPath path) {
-        WriteCopy(destination, std::move(path));
+        WriteCopy(destination, std::move(path), keeps_pages);
       });
 }
 
@@ -107,7 +116,7 @@ void SourceEntries::AddMetrics(const Columns& fields, bool is_top, const StatsBy
     if (shape_.without_bounds.contains(field.id) ||
         (form.has_narrow_floats && field.type.id == TypeId::kFloat64))
       own.min = own.max = std::nullopt;
-    Guard([&] { iceberg::AddLeafMetrics(field, is_top, own, source_.rows, data_.metrics); });
+    iceberg::AddLeafMetrics(field, is_top, own, source_.rows, data_.metrics);
   }
 }
 
@@ -133,7 +142,7 @@ void SourceEntries::ReadInServedTypes(const std::function<void(DataChunk&)>& tak
   });
 }
 
-void SourceEntries::WriteCopy(const Destination& destination, StoredPath path) const {
+StoredFile SourceEntries::WriteRows(const Destination& destination, StoredPath path) const {
   const Columns& columns = shape_.served.columns;
   Precautions precautions;
   ForEachField(columns, [&](const Column& field, const Column*) {
@@ -153,7 +162,28 @@ void SourceEntries::WriteCopy(const Destination& destination, StoredPath path) c
   });
   hand_over();
   StatsByField no_stats;
-  output.Close(no_stats);
+  return output.Close(no_stats);
+}
+
+void SourceEntries::WriteCopy(const Destination& destination, StoredPath path,
+                              bool keeps_pages) const {
+  bool has_uuids = false;
+  ForEachField(shape_.columns, [&](const Column& field, const Column*) {
+    has_uuids |= field.type.id == TypeId::kUuid;
+  });
+  if (!has_uuids) {
+    WriteRows(destination, std::move(path));
+    return;
+  }
+  const StoredPath scratch{destination.folder + NewUuid(destination.files.environment()) + ".tmp",
+                           /*is_relative=*/false};
+  const StoredFile whole =
+      keeps_pages ? StoredFile(source_.file.data) : WriteRows(destination, scratch);
+  const auto reader = OpenParquet(serving_.context, *serving_.table, whole);
+  LinkWholeFile(serving_.context, destination.files, reader->GetFileName(),
+                path.Under(destination.folder),
+                EndingWithoutUuidBounds(serving_.context, *reader, whole).bytes);
+  if (!keeps_pages) destination.files.Discard(scratch.text);
 }
 
 std::vector<iceberg::ManifestEntry> SourceEntries::Deletes(

@@ -50,7 +50,8 @@ class SourceEntries {
 
  private:
   void ReadInServedTypes(const std::function<void(DataChunk&)>& take) const;
-  void WriteCopy(const Destination& destination, StoredPath path) const;
+  StoredFile WriteRows(const Destination& destination, StoredPath path) const;
+  void WriteCopy(const Destination& destination, StoredPath path, bool keeps_pages) const;
   void ChoosePartition(const RecordedFacts& facts);
   bool HasConstantsOf(const StoredForm& form) const;
   void AddMetrics(const Columns& fields, bool is_top, const StatsByField& stats,

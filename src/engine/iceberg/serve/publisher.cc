@@ -147,7 +147,10 @@ void Publisher::Build(const Request& request, const SnapshotTags& tags) {
       LoadServedShapes(request.lake, table, spec, request.through.id, PatienceOf(request.context));
   iceberg::Locations locations = request.folders.locations();
   if (request.is_export) locations.data.clear();
-  made.metadata = iceberg::DescribeTable(table, locations, shapes.present().served.id);
+  Table loosened = table;
+  for (size_t place = 0; Column& column : loosened.columns)
+    column.nullable = shapes.present().columns.at(place++).nullable;
+  made.metadata = iceberg::DescribeTable(loosened, locations, shapes.present().served.id);
   made.is_wholly_partitioned = iceberg::IsWholeSpec(spec, table);
 
   const auto of_tags = std::views::values(tags);
@@ -188,8 +191,10 @@ void Publisher::Build(const Request& request, const SnapshotTags& tags) {
     const std::string name =
         std::format("{:05}-{}.metadata.json", snapshots.empty() ? 0 : snapshots.back().point.value,
                     formats::Digest().Add(made.text).Hex());
-    if (!request.dry_run && !derived.Has(name)) derived.Write(name, made.text);
     made.file = derived.LocationOf(name);
+    // Cleanup takes the newest for the present one, and a table may return to an earlier state.
+    if (!request.dry_run && (!memory.last || memory.last->file != made.file))
+      derived.WriteAnew(name, made.text);
   }
   memory.survivors.clear();
   for (const ServedSnapshot& served : snapshots) memory.survivors.insert(served.survivor);

@@ -25,12 +25,23 @@ struct ContentCounts {
   FileCounts removed;
 };
 
-// A snapshot without a parent is no append unless it added every file, or a reader of appends
-// would take those for the whole table.
+// Clients find conflicts and new rows in what each snapshot did to its parent. Where that is not
+// known they must fail, as they do at a parent that has been expired. With no parent at all, they
+// would take the snapshot for the table's first.
+constexpr int64_t kUnknownParent = 0;
+
+// Expiry takes the traces of later changes away, and the point may then stand for fewer rows than
+// the lake's snapshot of that id had. So it gets an id that goes by their number.
+int64_t IdOfExpired(const iceberg::Parts& parts, SnapshotId point) {
+  const int64_t hash =
+      formats::Digest().Add(point.value).Add(iceberg::CountRows(parts, point)).Short();
+  return (hash & INT64_MAX) | iceberg::kLeastClientSnapshotId;
+}
+
 std::string OperationOf(const ServedSnapshot& served, const ContentCounts& data,
                         const ContentCounts& deletes) {
   const bool removes = data.removed.files + deletes.added.files > 0;
-  if (!served.snapshot.parent)
+  if (!served.follows)
     return data.added.files == data.live.files && deletes.live.files == 0 ? "append" : "overwrite";
   if (served.only_rewrites) return "replace";
   if (!removes) return "append";
@@ -44,12 +55,13 @@ void Summarize(ServedSnapshot& served) {
     ContentCounts& counts = has_deletes ? deletes : data;
     FileCounts& own = chunk->is_of_removed ? counts.removed : counts.live;
     own = {own.files + chunk->files, own.rows + chunk->rows};
-    if (chunk->changed_at == served.point)
+    if (chunk->changed_at == served.point && served.point == served.survivor)
       counts.added = {counts.added.files + chunk->added_files,
                       counts.added.rows + chunk->added_rows};
   }
   iceberg::Properties& summary = served.snapshot.summary;
   summary["operation"] = OperationOf(served, data, deletes);
+  if (!served.follows && summary["operation"] != "append") served.snapshot.parent = kUnknownParent;
   for (const auto& [key, count] : std::initializer_list<std::pair<std::string, int64_t>>{
            {"total-data-files", data.live.files},
            {"total-records", data.live.rows},
@@ -130,9 +142,11 @@ ServedHistory::ServedHistory(const Sources::Request& request, const iceberg::Par
     auto client = is_itself
                       ? iceberg::FindClientSnapshot(record.note.extra_info, request.table->uuid)
                       : std::nullopt;
-    if (!client || !ids.insert(client->id).second) client = {point.value};
-    client_ids.erase(point);
-    if (client->id != point.value) client_ids[point] = client->id;
+    if (client && ids.insert(client->id).second) {
+      client_ids[point] = client->id;
+    } else {
+      client = {is_itself ? point.value : IdOfExpired(parts, point)};
+    }
     const auto millis = std::chrono::floor<std::chrono::milliseconds>(record.snapshot.time);
     ServedSnapshot served{point,
                           record.snapshot.id,
@@ -149,11 +163,9 @@ ServedHistory::ServedHistory(const Sources::Request& request, const iceberg::Par
     if (!snapshots_.empty()) {
       const ServedSnapshot& before = snapshots_.back();
       served.snapshot.millis = std::max(served.snapshot.millis, before.snapshot.millis);
-      // Clients find conflicts and new rows in what each snapshot did to its parent. Where Iceberg
-      // cannot say that, it has none, and they fail rather than miss something.
-      if (before.point == place[-1] && !growth.contains(point) &&
-          request.shapes.At(before.point).era == shape.era)
-        served.snapshot.parent = before.snapshot.id;
+      served.follows = is_itself && before.point == place[-1] && !growth.contains(point) &&
+                       request.shapes.At(before.point).era == shape.era;
+      if (served.follows) served.snapshot.parent = before.snapshot.id;
     }
     snapshots_.push_back(std::move(served));
   }
@@ -181,17 +193,17 @@ void ServedHistory::Plan(const Serving& serving) {
   for (ServedSnapshot& served : snapshots_) {
     const iceberg::TableSnapshot& snapshot = served.snapshot;
     formats::Digest digest;
-    digest.Add(DerivedFolder::Salt()).Add(snapshot.sequence).Add(snapshot.parent.value_or(-1));
     for (iceberg::Chunker* chunker : {&data, &deletes}) {
-      for (const iceberg::Chunk* chunk : chunker->At(
-               served.point, serving.shapes.At(served.point).era, snapshot.parent.has_value())) {
+      for (const iceberg::Chunk* chunk :
+           chunker->At(served.point, serving.shapes.At(served.point).era, served.follows)) {
         served.chunks.push_back({chunk, chunker == &deletes});
         digest.Add(chunk->name);
       }
     }
+    Summarize(served);
+    digest.Add(DerivedFolder::Salt()).Add(snapshot.sequence).Add(snapshot.parent.value_or(-1));
     served.snapshot.manifest_list =
         serving.derived.LocationOf(std::format("snap-{}-{}.avro", snapshot.id, digest.Hex()));
-    Summarize(served);
   }
 }
 

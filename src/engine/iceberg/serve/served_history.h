@@ -22,6 +22,8 @@ struct ServedSnapshot {
   std::vector<WantedChunk> chunks;
   std::vector<std::string> tags;
   bool only_rewrites = false;
+  // Whether its manifests say all that it did to the one before.
+  bool follows = false;
 };
 
 class ServedHistory {

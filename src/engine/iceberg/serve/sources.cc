@@ -1,6 +1,7 @@
 #include "engine/iceberg/serve/sources.h"
 
 #include "catalog/read/history.h"
+#include "catalog/read/survivors.h"
 #include "engine/files/delete_files.h"
 #include "engine/files/whole_files.h"
 #include "engine/iceberg/serve/inlined_sources.h"
@@ -115,8 +116,10 @@ void Sources::Load(const Request& request) {
     history = LoadHistoryAfter(pool, table, through_.value_or(Snapshot()),
                                changes->MayHaveRemovedRows(table), request.through.id, patience);
   }
-  // A merge may have come between.
-  const bool is_whole = !history || !changes_if_not_merged();
+  // A merge may have come between. And once the snapshot that we know has been expired, a file that
+  // has ended since may have left no row to say so.
+  const bool is_whole = !history || !changes_if_not_merged() ||
+                        KeepUnexpired(pool, {through_.value_or(Snapshot()).id}, patience).empty();
   if (is_whole) history = LoadHistory(pool, table, {}, request.through.id, patience);
 
   KeepFirst(file_count_);

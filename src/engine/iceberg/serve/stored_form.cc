@@ -80,13 +80,14 @@ class FormInspector {
     for (const Column& column : wanted) {
       const auto found = std::ranges::find(fields, column.id, &StoredField::id);
       if (found == fields.end()) {
-        form.fits &= is_struct && !column.initial_default;
+        form.fits &= is_struct && !column.initial_default && column.nullable;
         continue;
       }
       has_any = true;
       const ParquetColumnSchema& own = stored.at(found - fields.begin());
       if (!column.type.IsNested()) {
         form.fits &= ReadsAsItLies(own, column);
+        form.has_uuids |= column.type.id == TypeId::kUuid;
         form.has_narrow_floats |=
             column.type.id == TypeId::kFloat64 && own.type.id() == LogicalTypeId::FLOAT;
       } else if (own.type.id() == ToLogicalType(column).id()) {

@@ -15,6 +15,8 @@ struct StoredForm {
   std::vector<FieldId> from_path;
   // The bounds of such a DOUBLE column are those of FLOATs, as text.
   bool has_narrow_floats = false;
+  // Java compares them as signed numbers, and so skips row groups that have the one it seeks.
+  bool has_uuids = false;
 };
 
 // `reader` has the file's own field ids, and is left with the lake's. `served` are the table's
