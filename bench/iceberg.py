@@ -17,6 +17,7 @@ from tools.dev.spark import Spark
 
 TABLE = "/iceberg/v1/namespaces/main/tables/events"
 NATIVE = "a native Iceberg table"
+WITH_ZSTD = "with zstd"  # As the native table has, by default.
 COMMITS = 120  # So that the server has as many snapshots as it serves.
 CHANGES = {
     "an append": "INSERT INTO events (rising) SELECT -1 - range FROM range(1000)",
@@ -114,7 +115,8 @@ def spark_scan(run: Run) -> None:
                 "CREATE TABLE events AS SELECT range AS id, md5(range::VARCHAR) AS name,"
                 " (hash(range) % 100000)::BIGINT AS cents, 'region-' || range % 50 AS region,"
                 " TIMESTAMPTZ '2025-01-01 00:00:00Z' + to_seconds(range) AS made_at"
-                f" FROM range({rows})"
+                f" FROM range({rows}); CALL set_option('parquet_compression', 'zstd');"
+                " CREATE TABLE packed AS FROM events"
             )
             # No statistic can answer them.
             queries = {
@@ -127,11 +129,12 @@ def spark_scan(run: Run) -> None:
                 for name, sql in queries.items()
             }
         with _serve(lake) as server, Spark(lake.folder / "spark") as spark:
+            served = spark.use_catalog(type="rest", uri=f"http://{server.http}/iceberg")
+            native = spark.use_catalog(type="hadoop", warehouse=Path(lake.folder, "native"))
             tables = {
-                LOCHAN: spark.use_catalog(type="rest", uri=f"http://{server.http}/iceberg")
-                + ".main.events",
-                NATIVE: spark.use_catalog(type="hadoop", warehouse=Path(lake.folder, "native"))
-                + ".main.events",
+                LOCHAN: f"{served}.main.events",
+                WITH_ZSTD: f"{served}.main.packed",
+                NATIVE: f"{native}.main.events",
             }
             spark.sql(f"CREATE TABLE {tables[NATIVE]} AS SELECT * FROM {tables[LOCHAN]}")
             for name, sql in queries.items():
@@ -145,6 +148,6 @@ def spark_scan(run: Run) -> None:
                     return {"time": statistics.median(times)}
 
                 run.take_turns(measure, tables, rounds=1)  # For the JVMs to warm up.
-                run.report(
-                    name, TIME, run.take_turns(measure, tables).figures("time", tables), within(1.1)
-                )
+                samples = run.take_turns(measure, tables)
+                for side, title in ((LOCHAN, name), (WITH_ZSTD, f"{name}, {WITH_ZSTD}")):
+                    run.report(title, TIME, samples.figures("time", [side, NATIVE]), within(1.1))
