@@ -84,6 +84,7 @@ lochan_room(results STATIC)
 target_link_libraries(lochan_results PRIVATE nlohmann_json::nlohmann_json)
 target_include_directories(lochan_results PUBLIC include)
 
+include(cmake/web.cmake)
 include(cmake/server.cmake)
 
 lochan_room(cli EXECUTABLE)

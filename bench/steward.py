@@ -66,21 +66,24 @@ def _spend(command: list[str | Path]) -> Metrics:
     return {"time": (time.perf_counter() - start) * 1000, "memory": usage.ru_maxrss / 1000}
 
 
-def search(run: Run) -> None:
-    count = run.size(10_000, 100)
+def documented_tables_sql(count: int) -> str:
     columns = ", ".join(f"c{n} INT" for n in range(9))
     script = [
         f"""CREATE TABLE t{n} (own_{n}_ INT, {columns}); COMMENT ON TABLE t{n} IS
             '{{"description": "Sales of shop {n}.", "owner": "team {n % 20}", "tags": ["gold"]}}'"""
         for n in range(count)
     ]
+    return ";".join(["BEGIN", *script, "COMMIT"])
+
+
+def search(run: Run) -> None:
     searches = {
         "tables": "SELECT table_name FROM lochan_search('lake', 'gold shop 7.') LIMIT 1",
         "columns": "SELECT table_name FROM lochan_search_columns('lake', 'own_7_')",
     }
     with run.lake() as lake:
         with run.attached(LOCHAN, lake) as worker:
-            worker.call(query, ";".join(["BEGIN", *script, "COMMIT"]))
+            worker.call(query, documented_tables_sql(run.size(10_000, 100)))
         lake.settle()
 
         def measure(peer: str) -> Metrics:

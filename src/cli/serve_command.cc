@@ -11,45 +11,76 @@
 
 namespace lochan::cli {
 
-ServeCommand::ServeCommand(CLI::App& app)
-    : command_(*app.add_subcommand(
-                       "serve", "Take OTLP and JSON streams, and answer SQL over HTTP and Flight")
-                    ->group("Data")) {
-  const auto add = [&](const std::string& option, const std::string& setting,
-                       const std::string& help, const std::string& unit = "") {
-    const auto set = [=, this](const std::string& value) { settings_[setting] = value + unit; };
-    return command_.add_option_function<std::string>(option, set, help);
-  };
-  const auto add_flag = [&](const std::string& flag, const std::string& setting,
-                            const std::string& help) {
-    return command_.add_flag_callback(flag, [=, this] { settings_[setting] = "true"; }, help);
-  };
-  add("LAKE", "lake", kLakeHelp)->required();
-  add("--state", "state", "A folder for the log, which holds rows until they are drained")
+ServeCommand::ServeCommand(CLI::App& app) {
+  AddServe(*app.add_subcommand("serve",
+                               "Take OTLP and JSON streams, and answer SQL over HTTP and Flight")
+                ->group("Data"));
+  AddUi(*app.add_subcommand("ui", "Open a lake in the browser")->group("Data"));
+}
+
+CLI::Option* ServeCommand::Add(CLI::App& command, const std::string& option,
+                               const std::string& setting, const std::string& help,
+                               const std::string& unit) {
+  const auto set = [=, this](const std::string& value) { settings_[setting] = value + unit; };
+  return command.add_option_function<std::string>(option, set, help);
+}
+
+void ServeCommand::AddFlag(CLI::App& command, const std::string& flag, const std::string& setting,
+                           const std::string& help, const char* value) {
+  command.add_flag_callback(flag, [=, this] { settings_[setting] = value; }, help);
+}
+
+void ServeCommand::AddServe(CLI::App& command) {
+  Add(command, "LAKE", "lake", kLakeHelp)->required();
+  Add(command, "--state", "state", "A folder for the log, which holds rows until they are drained")
       ->type_name("DIR");
-  add("--http", "http", "For OTLP, JSON and SQL; by default 127.0.0.1:4318")->type_name("ADDR");
-  add("--grpc", "grpc", "For OTLP and Flight SQL; by default 127.0.0.1:4317")->type_name("ADDR");
-  add("--tls-cert", "tls.certificate", "A certificate and its chain as PEM, for both ports")
+  Add(command, "--http", "http", "For OTLP, JSON and SQL; by default 127.0.0.1:4318")
+      ->type_name("ADDR");
+  Add(command, "--grpc", "grpc", "For OTLP and Flight SQL; by default 127.0.0.1:4317")
+      ->type_name("ADDR");
+  Add(command, "--tls-cert", "tls.certificate",
+      "A certificate and its chain as PEM, for both ports")
       ->type_name("FILE");
-  add("--tls-key", "tls.key", "Its private key as PEM")->type_name("FILE");
-  add("--advertise", "advertise", "Where other machines reach the HTTP port")->type_name("ADDR");
-  add("--config", "config", "A TOML file with further settings")->type_name("FILE");
-  add_flag("--salvage", "salvage", "Drain what can be read of a damaged log, and exit");
-  command_.option_defaults()->group("A cluster");
-  add_flag("--cluster", "cluster.enabled", "Work as one with the lake's other servers that do");
-  add("--rf", "cluster.rf", "On how many nodes a row is before it is acknowledged; by default 2")
+  Add(command, "--tls-key", "tls.key", "Its private key as PEM")->type_name("FILE");
+  Add(command, "--advertise", "advertise", "Where other machines reach the HTTP port")
+      ->type_name("ADDR");
+  Add(command, "--config", "config", "A TOML file with further settings")->type_name("FILE");
+  AddFlag(command, "--salvage", "salvage", "Drain what can be read of a damaged log, and exit");
+  command.option_defaults()->group("A cluster");
+  AddFlag(command, "--cluster", "cluster.enabled",
+          "Work as one with the lake's other servers that do");
+  Add(command, "--rf", "cluster.rf",
+      "On how many nodes a row is before it is acknowledged; by default 2")
       ->type_name("N");
-  add("--zone", "cluster.zone", "Its failure domain; by default its host")->type_name("NAME");
-  command_.option_defaults()->group("The lake");
-  add("--data-path", "data_path", kDataPathHelp);
-  add_flag("--override-data-path", "override_data_path", kOverrideHelp);
-  add("--metadata-schema", "metadata_schema", kMetadataSchemaHelp);
-  add("--catalog-timeout-ms", "catalog_timeout", kTimeoutHelp, "ms")->check(CLI::PositiveNumber);
-  add("--memory-limit", "query.memory", "For queries, such as 1GB");
+  Add(command, "--zone", "cluster.zone", "Its failure domain; by default its host")
+      ->type_name("NAME");
+  AddLakeOptions(command);
+}
+
+void ServeCommand::AddUi(CLI::App& command) {
+  constexpr int kLastPort = 65535;
+  command.callback([this] { settings_["page_alone"] = "true"; });
+  Add(command, "LAKE", "lake", kLakeHelp)->required();
+  Add(command, "--port", "port", "On loopback; by default 4319, or else any that is free")
+      ->check(CLI::Range(0, kLastPort))
+      ->type_name("N");
+  AddFlag(command, "--no-browser", "browser", "Only print the link", "false");
+  AddFlag(command, "--read-only", "read_only", "Refuse every change");
+  AddLakeOptions(command);
+}
+
+void ServeCommand::AddLakeOptions(CLI::App& command) {
+  command.option_defaults()->group("The lake");
+  Add(command, "--data-path", "data_path", kDataPathHelp);
+  AddFlag(command, "--override-data-path", "override_data_path", kOverrideHelp);
+  Add(command, "--metadata-schema", "metadata_schema", kMetadataSchemaHelp);
+  Add(command, "--catalog-timeout-ms", "catalog_timeout", kTimeoutHelp, "ms")
+      ->check(CLI::PositiveNumber);
+  Add(command, "--memory-limit", "query.memory", "For queries, such as 1GB");
 }
 
 void ServeCommand::RunIfChosen() const {
-  if (!command_) return;
+  if (settings_.empty()) return;
   std::vector<std::string> words = {InstalledFile("libexec/lochan-serve")};
   for (const auto& [setting, value] : settings_) words.push_back(setting + "=" + value);
   std::vector<char*> arguments;

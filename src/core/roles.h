@@ -46,6 +46,7 @@ class Roles {
  public:
   explicit Roles(std::vector<Role> roles) : roles_(std::move(roles)) {}
 
+  const std::vector<Role>& all() const { return roles_; }
   Reach On(Right right, std::string_view schema, std::string_view name) const;
   // These two ask for every row of all that is there, or ever will be.
   bool CoverSchema(Right right, std::string_view schema) const;

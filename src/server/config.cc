@@ -1,6 +1,7 @@
 #include "server/config.h"
 
 #include <toml++/toml.h>
+#include <unistd.h>
 
 #include <cstdlib>
 #include <filesystem>
@@ -232,6 +233,22 @@ void RequireLoopback(const Config& config) {
       "{} must be on loopback while the lake has no live token. Make one with `lochan token "
       "create`",
       IsLoopback(config.http.host) ? "--grpc" : "--http");
+}
+
+Config LoadPageConfig(const std::map<std::string, std::string>& flags) {
+  Config config;
+  config.is_page_alone = true;
+  config.query_timeout = std::chrono::days(1);
+  config.query_memory_bytes = sysconf(_SC_PHYS_PAGES) / 2 * sysconf(_SC_PAGESIZE);
+  Setters setters = SettersOf(config);
+  setters["lake"] = SetterOf(config.lake, AsIs);
+  setters["read_only"] = SetterOf(config.is_read_only, ParseSwitch);
+  setters["browser"] = SetterOf(config.opens_browser, ParseSwitch);
+  setters["port"] = SetterOf(config.page_port, [](std::string_view text) {
+    return ParseAddress(std::format("localhost:{}", text)).port;
+  });
+  for (const auto& [name, value] : flags) Apply(setters, name, value, OptionOf(name));
+  return config;
 }
 
 Config LoadConfig(const std::map<std::string, std::string>& flags) {

@@ -49,6 +49,12 @@ struct Config {
   bool salvage = false;
   bool is_rejoining = false;  // After a fence. It is no setting.
 
+  // Those of `lochan ui`.
+  bool is_page_alone = false;
+  bool is_read_only = false;
+  bool opens_browser = true;
+  std::optional<int> page_port;
+
   bool is_in_cluster = false;
   std::optional<int64_t> copies;
   std::string zone;
@@ -86,6 +92,9 @@ struct Config {
 // A setting comes from `flags`, or else from its LOCHAN_ variable, or else from the TOML file that
 // the setting `config` names. A wrong one is kInvalid.
 Config LoadConfig(const std::map<std::string, std::string>& flags);
+
+// For `lochan ui`, which goes by its flags alone, and whose queries have the machine to themselves.
+Config LoadPageConfig(const std::map<std::string, std::string>& flags);
 
 bool IsOnLoopback(const Config& config);
 // For a lake that has no live token. Throws kInvalid unless it is.

@@ -1,9 +1,15 @@
 #include "server/failure.h"
 
 #include "core/error.h"
+#include "server/events.h"
 #include "stream/refusals.h"
 
 namespace lochan::server {
+
+std::string Failure::ToJson() const {
+  return std::format(R"({{"code":"{}","message":{}{}}})", code_, JsonOfText(what()),
+                     position_ ? std::format(R"(,"position":{})", *position_) : "");
+}
 
 Failure CurrentFailure() {
   using enum Failure::Status;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <stdexcept>
 #include <string>
 
@@ -27,19 +28,22 @@ class Failure : public std::runtime_error {
     kTimeout = 504,
   };
 
-  // Programs go by `code`.
-  Failure(Status status, const char* code, const std::string& message)
-      : std::runtime_error(message), status_(status), code_(code) {}
+  // Programs go by `code`. `position` counts the code points of the caller's SQL before the fault.
+  Failure(Status status, const char* code, const std::string& message,
+          std::optional<size_t> position = {})
+      : std::runtime_error(message), status_(status), code_(code), position_(position) {}
 
   Status status() const { return status_; }
   const char* code() const { return code_; }
   bool is_retryable() const {
     return status_ == Status::kTooManyRequests || status_ == Status::kUnavailable;
   }
+  std::string ToJson() const;
 
  private:
   Status status_;
   const char* code_;
+  std::optional<size_t> position_;
 };
 
 inline Failure Cancellation() { return {Failure::Status::kCancelled, "cancelled", "Cancelled"}; }

@@ -9,7 +9,6 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "server/events.h"
-#include "server/routes.h"
 
 namespace lochan::server {
 namespace {
@@ -175,7 +174,7 @@ struct HttpPort::Impl {
   std::thread thread;
 };
 
-HttpPort::HttpPort(Address address, const std::optional<TlsIdentity>& tls)
+HttpPort::HttpPort(Address address, const std::optional<TlsIdentity>& tls, std::string_view option)
     : address_(std::move(address)), impl_(std::make_unique<Impl>(MakeLibraryServer(tls))) {
   httplib::Server& server = *impl_->server;
   // By default a second server could share the port, and get half of the requests.
@@ -187,24 +186,24 @@ HttpPort::HttpPort(Address address, const std::optional<TlsIdentity>& tls)
   const Address wanted = address_;
   if (wanted.port == 0) address_.port = server.bind_to_any_port(wanted.host);
   if (wanted.port == 0 ? address_.port > 0 : server.bind_to_port(wanted.host, wanted.port)) return;
-  throw Error(ErrorKind::kUnavailable, "Cannot listen on {}: {}. Choose another port with --http",
-              wanted.ToString(), std::generic_category().message(errno));
+  throw Error(ErrorKind::kUnavailable, "Cannot listen on {}: {}. Choose another port with {}",
+              wanted.ToString(), std::generic_category().message(errno), option);
 }
 
 HttpPort::~HttpPort() { Stop(); }
 
-void HttpPort::Serve(const Services& services) {
+void HttpPort::Serve(int64_t most_body_bytes, std::function<HttpResponse(HttpRequest&)> route) {
   constexpr time_t kSilenceSeconds = 30;
   httplib::Server& server = *impl_->server;
   server.new_task_queue = [] { return new httplib::ThreadPool(kIdleThreads, kMostConnections); };
-  server.set_payload_max_length(services.cluster != nullptr ? kMostForwardBytes
-                                                            : services.config.request_bytes);
+  server.set_payload_max_length(most_body_bytes);
   server.set_keep_alive_max_count(SIZE_MAX);
   server.set_write_timeout(kSilenceSeconds);
-  const auto answer = [services](const httplib::Request& request, httplib::Response& response,
-                                 const httplib::ContentReader* reader) {
+  const auto answer = [route = std::move(route)](const httplib::Request& request,
+                                                 httplib::Response& response,
+                                                 const httplib::ContentReader* reader) {
     LibraryRequest wrapped(request, response, reader);
-    Send(Route(services, wrapped), response);
+    Send(route(wrapped), response);
   };
   server.set_pre_routing_handler([answer](const auto& request, auto& response) {
     if (request.method == "POST") return httplib::Server::HandlerResponse::Unhandled;

@@ -2,13 +2,14 @@
 
 #include "core/error.h"
 #include "core/text.h"
+#include "server/access/origins.h"
 #include "server/dataset_wishes.h"
 #include "server/events.h"
 #include "server/iceberg/routes.h"
 #include "server/json_lines.h"
 #include "server/otlp/otlp.h"
+#include "server/page/routes.h"
 #include "server/sql_route.h"
-#include "server/units.h"
 
 namespace lochan::server {
 namespace {
@@ -17,20 +18,6 @@ using enum Failure::Status;
 
 constexpr std::string_view kStreamsPath = "/v1/streams/";
 constexpr const char* kProtobufType = "application/x-protobuf";
-
-// A browser lets any page send requests here, but says where the page is from. A page whose own
-// name has been pointed at this machine gives itself away by that name, or else has no token.
-void RefuseOtherOrigins(const Services& services, const HttpRequest& request) {
-  const std::string host = request.Header("Host").value_or("localhost");
-  const size_t colon = host.ends_with(']') ? std::string::npos : host.rfind(':');
-  const std::string site = request.Header("Sec-Fetch-Site").value_or("none");
-  if (!IsLoopback(host.substr(0, colon)) && !services.gate.AsksForTokens())
-    throw Failure(kForbidden, "forbidden",
-                  "The Host header must be localhost or a loopback address");
-  const std::string own = (services.config.tls_key.empty() ? "http://" : "https://") + host;
-  if (request.Header("Origin").value_or(own) != own || (site != "none" && site != "same-origin"))
-    throw Failure(kForbidden, "forbidden", "A web page from elsewhere may not use this server");
-}
 
 Envelope EnvelopeOf(const HttpRequest& request, const Visitor& visitor, const std::string& dataset,
                     bool is_known_by_content) {
@@ -79,6 +66,11 @@ HttpResponse AcceptJsonLines(const Services& services, HttpRequest& request,
   const stream::Receipt receipt = services.intake.Accept(envelope, body, adapter).receipt;
   return {.body = std::format("{{\"rows\":{},\"late_rows\":{},\"duplicate\":{}}}\n", receipt.rows,
                               receipt.late_rows, receipt.is_duplicate)};
+}
+
+HttpResponse AnswerQuery(const Services& services, HttpRequest& request, const Visitor& visitor) {
+  RequestBody body = services.intake.NewBody();
+  return AnswerSql({services.config, services.gate, services.databases}, request, visitor, body);
 }
 
 HttpResponse AnswerHot(const Services& services, HttpRequest& request, const Visitor& /*nobody*/) {
@@ -140,7 +132,7 @@ std::optional<Handler> HandlerOf(const std::string& path) {
   }
   if (path.starts_with(kStreamsPath)) return Handler{"streams", "POST", AcceptJsonLines};
   if (path.starts_with(kIcebergPath)) return Handler{"iceberg", nullptr, AnswerIceberg};
-  if (path == "/v1/sql") return Handler{"sql", "POST", AnswerSql};
+  if (path == kSqlPath) return Handler{"sql", "POST", AnswerQuery};
   if (path == stream::kHotPath) return Handler{"hot", "POST", AnswerHot, false, true};
   if (path == stream::kPeerPath) return Handler{"peer", "POST", AnswerPeer, false, true};
   if (path == "/healthz") return Handler{"healthz", "GET", AnswerHealth, false, true};
@@ -153,8 +145,7 @@ std::optional<Handler> HandlerOf(const std::string& path) {
 
 HttpResponse ResponseOf(const Failure& failure) {
   HttpResponse response{.status = static_cast<int>(failure.status()),
-                        .body = std::format("{{\"code\":\"{}\",\"message\":{}}}\n", failure.code(),
-                                            JsonOfText(failure.what()))};
+                        .body = failure.ToJson() + '\n'};
   if (failure.status() == kUnauthorized)
     response.headers.emplace_back("WWW-Authenticate", "Bearer");
   if (failure.is_retryable())
@@ -163,18 +154,19 @@ HttpResponse ResponseOf(const Failure& failure) {
 }
 
 HttpResponse Route(const Services& services, HttpRequest& request) {
+  if (IsOfPage(request.path())) return AnswerPage(request);
   const Stopwatch stopwatch;
   const auto handler = HandlerOf(request.path());
   const std::string route = handler ? handler->name : "other";
   Visit visit{route, request.peer()};
   bool is_admitted = false;
   try {
-    RefuseOtherOrigins(services, request);
+    RefuseOtherOrigins(services.config, services.gate, request);
     if (!handler) {
       throw Failure(
           kNotFound, "not_found",
           "POST to /v1/logs, /v1/traces, /v1/metrics, /v1/streams/NAME or /v1/sql, or GET "
-          "/healthz, /readyz, /metrics or /iceberg/v1/config");
+          "/ui/, /healthz, /readyz, /metrics or /iceberg/v1/config");
     }
     const std::string& method = request.method();
     if (handler->method != nullptr && (method == "HEAD" ? "GET" : method) != handler->method)

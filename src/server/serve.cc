@@ -1,9 +1,5 @@
 #include "server/serve.h"
 
-#include <unistd.h>
-
-#include <csignal>
-
 #include "core/text.h"
 #include "engine/attach/system_environment.h"
 #include "engine/iceberg/catalog.h"
@@ -14,6 +10,8 @@
 #include "server/http_port.h"
 #include "server/local_disk.h"
 #include "server/otlp/otlp.h"
+#include "server/routes.h"
+#include "server/signals.h"
 #include "server/upkeep.h"
 
 namespace lochan::server {
@@ -59,29 +57,6 @@ void ProvideOtlpTables(Shapes& shapes) {
   }
 }
 
-sigset_t StopSignals() {
-  sigset_t signals;
-  sigemptyset(&signals);
-  for (int signal : {SIGINT, SIGTERM}) sigaddset(&signals, signal);
-  return signals;
-}
-
-// Zero if none came in that time.
-int AwaitStopSignal(std::chrono::milliseconds longest) {
-  const sigset_t signals = StopSignals();
-  const auto seconds = std::chrono::floor<std::chrono::seconds>(longest);
-  const timespec wait{seconds.count(), std::chrono::nanoseconds(longest - seconds).count()};
-  return std::max(sigtimedwait(&signals, nullptr, &wait), 0);
-}
-
-void ExitAtNextStopSignal() {
-  std::thread([] {
-    int signal = 0;
-    while (signal == 0) signal = AwaitStopSignal(std::chrono::hours(1));
-    _exit(128 + signal);
-  }).detach();
-}
-
 std::string UrlForReaders(const Config& config, Address bound) {
   if (bound.host == "0.0.0.0") bound.host = "127.0.0.1";
   if (bound.host == "::") bound.host = "::1";
@@ -111,7 +86,7 @@ class Server {
         tls_(LoadTlsIdentity(config)),
         pass_{NewSecret(environment_), tls_ ? tls_->key_pin : ""},
         disk_(OpenLocalDisk(config.state)),
-        http_(config.http, tls_),
+        http_(config.http, tls_, "--http"),
         databases_(config),
         lake_(databases_.own(), Databases::alias(), pass_),
         gate_(
@@ -158,7 +133,8 @@ class Server {
                {{"advice", "Tokens and rows cross the network as plain text. Set --tls-cert"}});
     }
     grpc_.emplace(services, tls_);
-    http_.Serve(services);
+    http_.Serve(cluster_ ? kMostForwardBytes : config_.request_bytes,
+                [services](HttpRequest& request) { return Route(services, request); });
     const Drainer drainer(node_, shapes_, meters_, config_.window);
     std::optional<Upkeep> upkeep;
     if (config_.does_upkeep)
@@ -177,10 +153,11 @@ class Server {
     }
     LogEvent(Level::kInfo, "stopping");
     // Whoever asks twice does not want to wait, and the log has every row.
-    ExitAtNextStopSignal();
+    impatience_.emplace();
     node_.store().Close("The server is stopping");
   }
 
+  std::optional<ExitAtStopSignal> impatience_;  // First, so that it is the last to end.
   const Config& config_;
   Environment& environment_ = engine::SystemEnvironment();
   Meters meters_;
@@ -205,8 +182,7 @@ class Server {
 }  // namespace
 
 void Serve(const Config& config, const StartAnew& start_anew) {
-  const sigset_t signals = StopSignals();
-  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  BlockStopSignals();
   std::string last_error;
   for (bool has_listened = false; true;) {
     try {

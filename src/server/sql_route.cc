@@ -7,6 +7,7 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "server/events.h"
+#include "server/row_writers.h"
 
 namespace lochan::server {
 namespace {
@@ -14,6 +15,7 @@ namespace {
 struct Offer {
   std::string_view media_type;
   AnswerFormat format;
+  std::unique_ptr<RowWriter> (*writer)() = nullptr;
 };
 
 constexpr auto kOffers = std::to_array<Offer>({
@@ -21,6 +23,9 @@ constexpr auto kOffers = std::to_array<Offer>({
     {"application/x-ndjson", AnswerFormat::kJsonLines},
     {"text/csv", AnswerFormat::kCsv},
     {"application/vnd.apache.arrow.stream", AnswerFormat::kArrow},
+    {"application/vnd.lochan.cells", AnswerFormat::kByWriter, CellsWriter},
+    {"application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", AnswerFormat::kByWriter,
+     WorkbookWriter},
 });
 
 // The one of the highest quality; and of those the first, unless that is a wildcard.
@@ -44,9 +49,24 @@ Offer Negotiate(const std::string& accept) {
     best_rank = {quality, !is_wild};
   }
   if (best) return *best;
+  std::vector<std::string> offered;
+  for (const Offer& offer : kOffers) offered.emplace_back(offer.media_type);
   throw Failure(Failure::Status::kNotAcceptable, "not_acceptable",
-                "Accept application/json, application/x-ndjson, text/csv or "
-                "application/vnd.apache.arrow.stream");
+                "Accept one of " + Join(offered, ", "));
+}
+
+// Cells end with a line of their own, which can tell of a late failure.
+std::function<bool(std::string&)> RestOfCells(std::function<bool(std::string&)> rest,
+                                              std::shared_ptr<Answer> answer) {
+  return [rest = std::move(rest), answer = std::move(answer)](std::string& out) {
+    try {
+      if (rest(out)) return true;
+      out += EndOfCells(answer->TakeGaps());
+    } catch (const std::exception&) {
+      out += EndOfCells(CurrentFailure());
+    }
+    return false;
+  };
 }
 
 }  // namespace
@@ -57,7 +77,8 @@ std::string MediaTypeOf(std::string_view header) {
   return type;
 }
 
-HttpResponse AnswerSql(const Services& services, HttpRequest& request, const Visitor& visitor) {
+HttpResponse AnswerSql(const QueryServices& services, HttpRequest& request, const Visitor& visitor,
+                       RequestBody& body) {
   // Up to here a failure can still be told by its status.
   constexpr size_t kHeldBackBytes = size_t{1} << 20U;
   constexpr size_t kChunkBytes = size_t{64} << 10U;
@@ -65,13 +86,13 @@ HttpResponse AnswerSql(const Services& services, HttpRequest& request, const Vis
   const Offer offer = Negotiate(request.Header("Accept").value_or(""));
   Databases::Query query{
       .format = offer.format,
+      .writer = offer.writer != nullptr ? offer.writer() : nullptr,
       .requester = RequesterOf(services.gate, visitor, request.AbandonmentCheck())};
   for (const auto& [name, value] : request.Parameters()) {
     if (name != "reads")
       throw Error(ErrorKind::kInvalid, "The only parameter is reads. The SQL is the body");
     query.reads = value;
   }
-  RequestBody body = services.intake.NewBody();
   request.ReadBody(body);
   query.sql = WithoutUtf8Mark(body.bytes());
 
@@ -85,8 +106,13 @@ HttpResponse AnswerSql(const Services& services, HttpRequest& request, const Vis
       return answer->AppendUpTo(kChunkBytes, out);
     };
   }
-  if (const auto gaps = answer->TakeGaps(); !gaps.empty())
+  if (offer.writer == CellsWriter && response.more) {
+    response.more = RestOfCells(std::move(response.more), answer);
+  } else if (offer.writer == CellsWriter) {
+    response.body += EndOfCells(answer->TakeGaps());
+  } else if (const auto gaps = answer->TakeGaps(); !gaps.empty()) {
     response.headers.emplace_back("Lochan-Incomplete", AsHeader(Join(gaps, ". ")));
+  }
   return response;
 }
 

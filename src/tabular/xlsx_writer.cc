@@ -107,6 +107,15 @@ std::optional<double> SerialOf(std::string_view text) {
 
 }  // namespace
 
+XlsxWriter::Kind XlsxWriter::KindOf(std::string_view type, bool is_numeric) {
+  if (is_numeric) return type == "FLOAT" || type == "DOUBLE" ? Kind::kFloat : Kind::kExactNumber;
+  if (type == "BOOLEAN") return Kind::kBoolean;
+  if (type == "DATE") return Kind::kDate;
+  return type.starts_with("TIMESTAMP") && type.find_first_of(" [") == std::string_view::npos
+             ? Kind::kTimestamp
+             : Kind::kText;
+}
+
 XlsxWriter::XlsxWriter(std::function<void(std::string_view)> write, std::vector<Column> columns)
     : zip_(std::move(write)), columns_(std::move(columns)) {
   if (columns_.size() > kSheetColumns)

@@ -21,6 +21,9 @@ class XlsxWriter {
     Kind kind = Kind::kText;
   };
 
+  // `type` is as SQL spells it.
+  static Kind KindOf(std::string_view type, bool is_numeric);
+
   XlsxWriter(std::function<void(std::string_view)> write, std::vector<Column> columns);
 
   // As SQL spells them. Empty for NULL.

@@ -37,6 +37,27 @@ def test_what_a_token_may_not_read_is_not_listed(team, sql):
     assert {name for name in SOME_READERS if HIDDEN in str(rows(team, name, sql))} == READERS
 
 
+@pytest.mark.parametrize(
+    ("scope", "readers", "writers", "admins"),
+    [
+        ("", READERS, WRITERS, tables.ADMINS),
+        (", 'notes'", READERS, WRITERS, tables.ADMINS),
+        (", schema => 'SALES'", tables.SALES_READERS, tables.SALES_WRITERS, tables.SALES_ADMINS),
+        (
+            ", 'orders', schema => 'sales'",
+            tables.ORDERS_READERS,
+            tables.SALES_WRITERS,
+            tables.SALES_ADMINS,
+        ),
+    ],
+)
+def test_a_token_learns_its_rights(team, scope, readers, writers, admins):
+    for name in SOME_READERS:
+        assert rows(team, name, f"FROM lochan_rights('lake'{scope})") == [
+            (name, ROLES[name], name in readers, name in writers, name in admins)
+        ]
+
+
 SENDERS = {*WRITERS, "sender"}
 LOGS = json.dumps({"resourceLogs": [{"scopeLogs": [{"logRecords": [{"timeUnixNano": "1"}]}]}]})
 

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from tools.dev import pypi
+from tools.dev import pypi, web
 from tools.dev.sanitizers import Sanitizer
 from tools.dev.workspace import BUILD, ROOT, TOOLCHAIN, VERSIONS, announce, run
 
@@ -26,7 +26,10 @@ def configure(folder: Path, **settings: str) -> None:
         "CMAKE_PREFIX_PATH": str(TOOLCHAIN),
         "DUCKDB_SOURCE_DIR": str(duckdb_headers()),
     }
-    wanted, cached = toolchain | settings, _cached_settings(folder)
+    wanted, cached = (
+        toolchain | {"LOCHAN_NODE": str(web.node())} | settings,
+        _cached_settings(folder),
+    )
     if wanted.items() <= cached.items() and (folder / "build.ninja").exists():
         return
     fresh = [] if toolchain.items() <= cached.items() else ["--fresh"]

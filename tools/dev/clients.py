@@ -11,6 +11,7 @@ PACKAGES = (
     "deltalake==1.7.0",
     "fastavro==1.15.0",
     "pandas==3.1.2",
+    "playwright==1.66.1",
     "pyarrow==27.0.0",
     "pyiceberg[pyiceberg-core,sql-sqlite]==0.12.0",
 )
@@ -21,9 +22,7 @@ def python_packages() -> Path:
     """A folder for that Python's path, installed on first use."""
     folder = FOLDER / f"python{sys.version_info.major}.{sys.version_info.minor}"
     if not (folder / ".complete").exists():
-        announce(
-            f"Installing the ADBC driver, delta-rs and PyIceberg into {folder} (first run only)"
-        )
+        announce(f"Installing clients from PyPI into {folder} (first run only)")
         install = ["install", "--quiet", "--only-binary=:all:", "--root-user-action=ignore"]
         run(sys.executable, "-m", "pip", *install, "--upgrade", f"--target={folder}", *PACKAGES)
         (folder / ".complete").touch()

@@ -116,6 +116,7 @@ def _delete_and_look_back(tour: Tour, table: str) -> None:
     print(tour.command("sql", f"INSERT INTO {table} FROM {earlier}"))
     print(tour.command("sql", f"FROM {table} LIMIT 3", "--format", "json"))
     print(tour.command("import", "TABLE", "FILE"))
+    print(tour.command("ui"))
     if tour.lake == _short(DEFAULT_LAKE):
         print(f"\nThe next demo replaces {tour.lake}. To keep the lake, move that folder.")
 

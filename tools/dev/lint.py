@@ -7,7 +7,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from tools.dev import build, installed
+from tools.dev import build, installed, web
 from tools.dev.workspace import BUILD, ROOT, TOOLCHAIN, announce, conda_env
 
 SOURCE_FOLDERS = ("bench", "examples", "include", "python", "src", "tests", "tools")
@@ -47,6 +47,11 @@ def lint(paths: list[Path], *, fix: bool) -> int:
             announce(" ".join([tool, *options[:1]]))
             if subprocess.call([tools / tool, *options, *inputs], cwd=ROOT):
                 failed.append(tool)
+    if not paths or any(path.resolve().is_relative_to(web.WEB) for path in paths):
+        announce("prettier" if fix else "prettier, eslint and tsc")
+        web.node()
+        if web.npm("run", "--silent", "format" if fix else "lint"):
+            failed.append("web")
     sources = [file for file in cpp if file.suffix == ".cc" and file.parts[0] != "tools"]
     if sources and not fix and not _tidy(tools, sources if paths else None):
         failed.append("clang-tidy")

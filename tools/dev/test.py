@@ -9,7 +9,18 @@ from collections.abc import Sequence
 from pathlib import Path
 from xml.etree import ElementTree
 
-from tools.dev import build, clients, installed, jdbc, mysql, package, postgres, reference, spark
+from tools.dev import (
+    browser,
+    build,
+    clients,
+    installed,
+    jdbc,
+    mysql,
+    package,
+    postgres,
+    reference,
+    spark,
+)
 from tools.dev.sanitizers import TOO_SLOW, Sanitizer
 from tools.dev.workspace import ROOT, DevError, announce
 
@@ -63,6 +74,9 @@ def test(
     if everything and any(_overlap(TESTS / "iceberg", path) for path in scripts):
         env["LOCHAN_TEST_PYICEBERG"] = str(clients.python_packages())
         spark.install()
+    if everything and any(_overlap(TESTS / "page", path) for path in scripts):
+        env["LOCHAN_TEST_PLAYWRIGHT"] = str(clients.python_packages())
+        browser.chromium()
     of_the_wheel = [
         OF_THE_WHEEL if OF_THE_WHEEL.is_relative_to(path) else path
         for path in scripts

@@ -57,6 +57,15 @@ ErrorKind KindFromDuckDb(const duckdb::ErrorData& error) {
   }
 }
 
+std::optional<PlacedError::Place> PlaceOfFault(const duckdb::ErrorData& error) {
+  const auto& known = error.ExtraInfo();
+  if (!known.contains("position")) return std::nullopt;
+  const bool is_of_grammar =
+      known.contains("error_subtype") && known.at("error_subtype") == "SYNTAX_ERROR";
+  return PlacedError::Place{std::strtoull(known.at("position").c_str(), nullptr, 10),
+                            !is_of_grammar};
+}
+
 // DuckDB shows a failed commit's error to the context's states before it rewraps it.
 class CommitWatcher : public duckdb::ClientContextState {
  public:
@@ -76,12 +85,13 @@ class CommitWatcher : public duckdb::ClientContextState {
 
 }  // namespace
 
-Error Translate(const duckdb::ErrorData& error) {
+PlacedError Translate(const duckdb::ErrorData& error) {
   const auto kind = KindFromEngine(error).value_or(KindFromDuckDb(error));
-  return {kind, kind == ErrorKind::kCancelled ? "Cancelled" : engine::MessageOf(error)};
+  return {kind, kind == ErrorKind::kCancelled ? "Cancelled" : engine::MessageOf(error),
+          PlaceOfFault(error)};
 }
 
-Error Translate(const duckdb::ErrorData& error, duckdb::ClientContext& context) {
+PlacedError Translate(const duckdb::ErrorData& error, duckdb::ClientContext& context) {
   const auto failure =
       context.registered_state->Get<CommitWatcher>(kCommitWatcherKey)->TakeFailure();
   if (failure && error.Type() == duckdb::ExceptionType::TRANSACTION) {

@@ -8,15 +8,15 @@
 
 #include "duckdb/common/error_data.hpp"
 #include "duckdb/main/client_context.hpp"
-#include "lochan/error.h"
+#include "engine/embed/placed_error.h"
 
 namespace lochan::embed {
 
-Error Translate(const duckdb::ErrorData& error);
+PlacedError Translate(const duckdb::ErrorData& error);
 
 // For the failure of a statement that ran in `context`. DuckDB strips the kind from a failed
 // commit's error; this puts it back, provided that WatchCommits was called on the context.
-Error Translate(const duckdb::ErrorData& error, duckdb::ClientContext& context);
+PlacedError Translate(const duckdb::ErrorData& error, duckdb::ClientContext& context);
 void WatchCommits(duckdb::ClientContext& context);
 
 // Runs `body`, and lets no exception out but the public Error.

@@ -19,6 +19,32 @@ std::string_view OrEmpty(const std::optional<std::string>& text) {
   return text ? std::string_view(*text) : std::string_view();
 }
 
+void ListSchemas(Call& call) {
+  struct Count {
+    std::string folder;
+    int64_t tables = 0;
+    int64_t views = 0;
+    int64_t elsewhere = 0;
+  };
+  const auto definitions = call.transaction().definitions();
+  std::map<ObjectId, Count> counts;
+  std::map<std::string, const Schema*> by_name;
+  for (const auto& [id, schema] : definitions->schemas()) {
+    counts[id].folder = schema->path.Under(call.lake().data_path());
+    by_name[FoldCase(schema->name)] = schema.get();
+  }
+  for (const auto& [id, table] : definitions->tables()) {
+    Count& count = counts[table->schema_id];
+    ++count.tables;
+    count.elsewhere += table->folder.starts_with(count.folder) ? 0 : 1;
+  }
+  for (const auto& [id, view] : definitions->views()) ++counts[view->schema_id].views;
+  for (const auto& [name, schema] : by_name) {
+    const auto& [folder, tables, views, elsewhere] = counts[schema->id];
+    call.Emit({schema->name, WithoutCredentials(folder), tables, views, elsewhere});
+  }
+}
+
 void ListTables(Call& call) {
   const auto at = call.ChosenSnapshot();
   const Directory directory(call.transaction(), at);
@@ -172,6 +198,13 @@ std::vector<LakeFunction> DirectoryFunctions() {
                                  {"table_description", text}, {"owner", text},      {"tags", text}};
   of_dictionary.insert(of_dictionary.end(), of_column.begin(), of_column.end());
   return {
+      {.name = "lochan_schemas",
+       .columns = {{"schema_name", text},
+                   {"folder", text},
+                   {"tables", LogicalType::BIGINT},
+                   {"views", LogicalType::BIGINT},
+                   {"tables_elsewhere", LogicalType::BIGINT}},
+       .run = ListSchemas},
       {.name = "lochan_tables",
        .arguments = {text},
        .optional_arguments = 1,

@@ -1,6 +1,8 @@
+#include "core/text.h"
 #include "engine/attach/request.h"
 #include "engine/errors.h"
 #include "engine/functions/lake_function.h"
+#include "engine/steward/table_text.h"
 
 namespace lochan::engine {
 namespace {
@@ -35,6 +37,32 @@ void ListTableFiles(Call& call) {
   }
 }
 
+// NULL for a file that is older than the partitioning.
+Value PartitionOf(const DataFile& file, const Table& table, std::vector<std::string> keys) {
+  if (!table.partitioning || file.partition_id != table.partitioning->id ||
+      file.partition_values.size() != keys.size())
+    return Value(LogicalType::VARCHAR);
+  for (size_t i = 0; const auto& value : file.partition_values)
+    keys[i++] += value ? " = " + Quote(*value, '\'') : " IS NULL";
+  return Join(keys, ", ");
+}
+
+void ListDataFiles(Call& call) {
+  const auto at = call.ChosenSnapshot();
+  const auto table = RequireTable(call.transaction(), call.NamedText("schema"), call.Text(0), at);
+  RequireAllRows(call.transaction(), *table);
+  const TableState state = call.transaction().Read(table, at);
+  const std::vector<std::string> keys = PartitionKeyTexts(*table);
+  for (const auto& file : state.contents.files) {
+    const DataFile& data = file->data;
+    const int64_t deleted = std::ssize(file->inlined_deletions) +
+                            (file->delete_file ? file->delete_file->record_count : 0);
+    call.Emit({WithoutCredentials(data.path.Under(table->folder)), PartitionOf(data, *table, keys),
+               data.record_count, IsCountable(*file, state.snapshot) ? Value(deleted) : Value(),
+               data.size_bytes, data.begin_snapshot ? Value(data.begin_snapshot->value) : Value()});
+  }
+}
+
 void DescribeTables(Call& call) {
   const auto definitions = call.transaction().definitions();
   for (const auto& [id, table] : definitions->tables()) {
@@ -61,7 +89,19 @@ std::vector<LakeFunction> FileFunctions() {
   const LogicalType text = LogicalType::VARCHAR;
   const LogicalType count = LogicalType::BIGINT;
   const LogicalType size = LogicalType::UBIGINT;
+  named_parameter_type_map_t at = Call::SnapshotParameters();
+  at["schema"] = text;
   return {
+      {.name = "lochan_data_files",
+       .arguments = {text},
+       .named = at,
+       .columns = {{"path", text},
+                   {"partition", text},
+                   {"stored_rows", count},
+                   {"deleted_rows", count},
+                   {"size_bytes", count},
+                   {"snapshot_id", count}},
+       .run = ListDataFiles},
       {.name = "ducklake_list_files",
        .arguments = {text},
        .named = {{"schema", text},

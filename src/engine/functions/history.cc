@@ -5,6 +5,7 @@
 #include "engine/errors.h"
 #include "engine/functions/lake_function.h"
 #include "engine/settings.h"
+#include "engine/steward/changed_tables.h"
 #include "engine/steward/diff.h"
 #include "engine/steward/table_text.h"
 #include "engine/types/logical_type.h"
@@ -59,6 +60,14 @@ void ListSchemaChanges(Call& call) {
     call.Emit({change, ValueOrNull(column), ValueOrNull(before), ValueOrNull(after)});
 }
 
+void ListChangedTables(Call& call) {
+  const Snapshot to = call.ChosenSnapshot("to_").value_or(call.transaction().snapshot());
+  auto from = call.ChosenSnapshot("from_");
+  if (!from) from = History(call.transaction()).BeforeLastChange(to.id);
+  for (const auto& [schema, name, kind, change] : FindChangedTables(call.transaction(), *from, to))
+    call.Emit({schema, name, kind, change});
+}
+
 std::string ExpandChanges(Call& call) {
   const auto [from, to, before, after] = ChosenVersions(call);
   if (!after || (before && before->id != after->id)) {
@@ -82,6 +91,7 @@ std::vector<LakeFunction> HistoryFunctions() {
   const LogicalType text = LogicalType::VARCHAR;
   named_parameter_type_map_t between = Call::SnapshotParameters("from_");
   between.merge(Call::SnapshotParameters("to_"));
+  const named_parameter_type_map_t of_lake = between;
   between["schema"] = text;
   named_parameter_type_map_t keyed = between;
   keyed["key"] = LogicalType::ANY;
@@ -103,6 +113,10 @@ std::vector<LakeFunction> HistoryFunctions() {
        .named = between,
        .columns = {{"change", text}, {"column_name", text}, {"before", text}, {"after", text}},
        .run = ListSchemaChanges},
+      {.name = "lochan_changed_tables",
+       .named = of_lake,
+       .columns = {{"schema_name", text}, {"table_name", text}, {"kind", text}, {"change", text}},
+       .run = ListChangedTables},
       {.name = "lochan_changes", .arguments = {text}, .named = between, .expand = ExpandChanges},
   };
 }

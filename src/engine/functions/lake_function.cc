@@ -126,7 +126,7 @@ std::vector<TableFunctionSet> LakeFunctions() {
         SafetyFunctions(),     HistoryFunctions(),  DirectoryFunctions(), MaintenanceFunctions(),
         LineageFunctions(),    TransferFunctions(), StreamFunctions(),    StreamNodeFunctions(),
         TokenFunctions(),      IndexFunctions(),    NeedleFunctions(),    EventFunctions(),
-        DeltaFunctions(),      IcebergFunctions()}) {
+        DeltaFunctions(),      IcebergFunctions(),  RightsFunctions()}) {
     std::ranges::transform(topic, std::back_inserter(all), OverloadsOf);
   }
   return all;

@@ -45,6 +45,7 @@ std::vector<LakeFunction> TransferFunctions();
 std::vector<LakeFunction> StreamFunctions();
 std::vector<LakeFunction> StreamNodeFunctions();
 std::vector<LakeFunction> TokenFunctions();
+std::vector<LakeFunction> RightsFunctions();
 std::vector<LakeFunction> IndexFunctions();
 std::vector<LakeFunction> NeedleFunctions();
 std::vector<LakeFunction> EventFunctions();

@@ -38,6 +38,18 @@ std::string RegexOfLiteral(std::string_view literal) {
   return regex;
 }
 
+// By the clock of the column, or of UTC, whose arithmetic is many times quicker than a zone's.
+std::string CountsOverTime(const std::string& matches, const Column& time, const Value& span) {
+  const int64_t micros = Interval::GetMicro(span.GetValue<interval_t>());
+  if (micros <= 0) Fail(ErrorKind::kInvalid, "count_by must be above zero");
+  return std::format(
+      "SELECT {0}(start) AS time, matches FROM (SELECT micros - (micros % {1} + {1}) % {1} AS "
+      "start, count(*) AS matches "
+      "FROM (SELECT epoch_us({2}) AS micros {3}) GROUP BY 1) ORDER BY 1",
+      time.type.id == TypeId::kTimestampTz ? "make_timestamptz" : "make_timestamp", micros,
+      Quote(time.name), matches);
+}
+
 std::string ExpandGrep(Call& call) {
   const auto table = RequireTable(call.transaction(), call.NamedText("schema"), call.Text(0));
   const std::string pattern = call.Text(1);
@@ -50,12 +62,16 @@ std::string ExpandGrep(Call& call) {
     tests.push_back(call.Flag("regex") || call.Flag("ignore_case")
                         ? std::format("regexp_matches({}, {}, '{}')", text, regex, letters)
                         : std::format("contains({}, {})", text, Quote(pattern, '\'')));
-    marked.push_back(std::format(
-        R"(CASE WHEN {} THEN regexp_replace(translate({}, chr(2) || chr(3), '��'), {}, chr(2) || '\0' || chr(3), 'g{}') END)",
-        tests.back(), text, regex, letters));
+    marked.push_back(
+        pattern.empty()
+            ? std::format("translate({}, chr(2) || chr(3), '��')", text)
+            : std::format(
+                  R"(CASE WHEN {} THEN regexp_replace(translate({}, chr(2) || chr(3), '��'), {}, chr(2) || '\0' || chr(3), 'g{}') END)",
+                  tests.back(), text, regex, letters));
   }
   const auto time_name = call.NamedText("time_column");
-  const bool needs_time = time_name || call.Named("since") || call.Named("until");
+  const bool needs_time =
+      time_name || call.Named("since") || call.Named("until") || call.Named("count_by");
   const Column* time = needs_time ? &RequireTimeColumn(*table, time_name) : TimeColumnOf(*table);
   std::string condition = "(" + Join(tests, " OR ") + ")";
   for (const auto& [name, sign] : {std::pair("since", ">="), std::pair("until", "<")}) {
@@ -65,13 +81,19 @@ std::string ExpandGrep(Call& call) {
                                time->type.id == TypeId::kTimestampTz ? "" : "::TIMESTAMP");
     }
   }
+  std::string matches =
+      std::format("FROM {} AS _rows WHERE {}", SqlName(call.transaction(), *table), condition);
+  if (const auto span = call.Named("count_by")) return CountsOverTime(matches, *time, *span);
   const std::string time_sql = time != nullptr ? "_rows." + Quote(time->name) : "NULL::TIMESTAMP";
-  return std::format("SELECT {} FROM {} AS _rows WHERE {}{}",
-                     call.Flag("marked") ? std::format("{} AS time, concat_ws(' ', {}) AS line",
-                                                       time_sql, Join(marked, ", "))
-                                         : "*",
-                     SqlName(call.transaction(), *table), condition,
-                     time != nullptr ? " ORDER BY " + time_sql + " ASC" : "");
+  const auto last = call.Named("last");
+  const std::string order =
+      time != nullptr ? " ORDER BY " + time_sql + (last ? " DESC NULLS LAST" : " ASC") : "";
+  // So that only those are marked.
+  if (last)
+    matches = std::format("FROM ({}{} LIMIT {}) AS _rows", matches, order, last->ToString());
+  const std::string line = std::format("{} AS time, concat_ws(' ', {}) AS line{}", time_sql,
+                                       Join(marked, ", "), call.Flag("all_columns") ? ", *" : "");
+  return std::format("SELECT {} {}{}", call.Flag("marked") ? line : "*", matches, order);
 }
 
 void GiveMatchingRanges(Call& call) {
@@ -106,6 +128,9 @@ std::vector<LakeFunction> NeedleFunctions() {
                  {"regex", flag},
                  {"ignore_case", flag},
                  {"marked", flag},
+                 {"all_columns", flag},
+                 {"last", LogicalType::UINTEGER},
+                 {"count_by", LogicalType::INTERVAL},
                  {"since", time},
                  {"until", time},
                  {"time_column", text}},

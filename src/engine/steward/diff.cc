@@ -167,12 +167,15 @@ std::shared_ptr<const Table> TableNamed(const Definitions& definitions,
 
 }  // namespace
 
+void RequireInOrder(const Snapshot& from, const Snapshot& to) {
+  if (from.id <= to.id) return;
+  Fail(ErrorKind::kInvalid, "Snapshot {} is later than {}. Give the earlier one first",
+       from.id.value, to.id.value);
+}
+
 TableVersions FindVersions(LakeTransaction& transaction, const std::optional<std::string>& schema,
                            const std::string& name, const Snapshot& from, const Snapshot& to) {
-  if (from.id > to.id) {
-    Fail(ErrorKind::kInvalid, "Snapshot {} is later than {}. Give the earlier one first",
-         from.id.value, to.id.value);
-  }
+  RequireInOrder(from, to);
   const auto earlier = transaction.DefinitionsAt(from);
   const auto later = transaction.DefinitionsAt(to);
   TableVersions versions{from, to, TableNamed(*earlier, schema.value_or(DEFAULT_SCHEMA), name),

@@ -19,6 +19,9 @@ struct TableVersions {
   bool IsOneTable() const { return before && after && before->id == after->id; }
 };
 
+// Throws kInvalid if `from` is the later.
+void RequireInOrder(const Snapshot& from, const Snapshot& to);
+
 // The name is the table's at `to`, or else at `from`.
 TableVersions FindVersions(LakeTransaction& transaction, const std::optional<std::string>& schema,
                            const std::string& name, const Snapshot& from, const Snapshot& to);

@@ -41,9 +41,9 @@ std::optional<std::string> CommentOf(const Tags& tags) {
   return found != tags.end() ? std::optional(found->second) : std::nullopt;
 }
 
-std::optional<std::string> PartitioningText(const Table& table) {
-  if (!table.partitioning) return std::nullopt;
+std::vector<std::string> PartitionKeyTexts(const Table& table) {
   std::vector<std::string> keys;
+  if (!table.partitioning) return keys;
   for (const PartitionKey& key : table.partitioning->keys) {
     const Column* column = FindField(table.columns, key.field);
     std::string name = KeywordHelper::WriteOptionallyQuoted(column != nullptr ? column->name : "?");
@@ -52,7 +52,12 @@ std::optional<std::string> PartitioningText(const Table& table) {
                        ? name
                        : std::format("{}({})", ToString(key.transform), name));
   }
-  return Join(keys, ", ");
+  return keys;
+}
+
+std::optional<std::string> PartitioningText(const Table& table) {
+  if (!table.partitioning) return std::nullopt;
+  return Join(PartitionKeyTexts(table), ", ");
 }
 
 std::optional<std::string> SortingText(const Table& table) {

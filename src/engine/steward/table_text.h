@@ -12,6 +12,7 @@ namespace lochan::engine {
 std::string TypeText(const Column& column);
 std::optional<std::string> DefaultText(const Column& column);
 std::optional<std::string> CommentOf(const Tags& tags);
+std::vector<std::string> PartitionKeyTexts(const Table& table);
 std::optional<std::string> PartitioningText(const Table& table);
 std::optional<std::string> SortingText(const Table& table);
 

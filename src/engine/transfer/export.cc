@@ -101,17 +101,10 @@ std::string CopyOptionsOf(const std::string& format) {
 
 int64_t WriteWorkbook(InnerSql& sql, const QueryResult& shape, const std::string& query,
                       const std::string& path) {
-  using Kind = tabular::XlsxWriter::Kind;
   std::vector<tabular::XlsxWriter::Column> columns;
   for (size_t i = 0; const LogicalType& type : shape.types) {
-    const bool is_timestamp = type.ToString().starts_with("TIMESTAMP") && !type.IsNested() &&
-                              type != LogicalType::TIMESTAMP_TZ;
-    columns.push_back({shape.names[i++], type == LogicalType::BOOLEAN ? Kind::kBoolean
-                                         : type.IsFloating()          ? Kind::kFloat
-                                         : type.IsNumeric()           ? Kind::kExactNumber
-                                         : type == LogicalType::DATE  ? Kind::kDate
-                                         : is_timestamp               ? Kind::kTimestamp
-                                                                      : Kind::kText});
+    columns.push_back(
+        {shape.names[i++], tabular::XlsxWriter::KindOf(type.ToString(), type.IsNumeric())});
   }
   const auto file =
       FileSystem::GetFileSystem(sql.context())

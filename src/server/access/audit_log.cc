@@ -14,6 +14,7 @@ namespace lochan::server {
 
 AuditLog::AuditLog(const Config& config, Environment& environment)
     : path_(config.audit_log), environment_(environment) {
+  if (config.is_page_alone) return;
   if (path_.empty()) {
     path_ = std::filesystem::path(config.state) / "audit.jsonl";
   } else {
@@ -34,6 +35,7 @@ std::string AuditLog::LineOf(const char* event, const Visit& visit, const std::s
 
 // One write, so that lines never mingle.
 void AuditLog::Append(const std::string& line, bool syncs) {
+  if (path_.empty()) return;
   const int file =
       open(path_.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
   errno = file < 0 ? errno : ENOSPC;  // For a short write, which sets none.

@@ -20,7 +20,7 @@ struct Visit {
 // it can be rotated by renaming it. Safe to use from any thread.
 class AuditLog {
  public:
-  // A chosen path that cannot be written to is kUnavailable.
+  // A chosen path that cannot be written to is kUnavailable. `lochan ui` keeps no log.
   AuditLog(const Config& config, Environment& environment);
 
   // Durable on return, or else it throws.

@@ -1,5 +1,5 @@
-// `lochan serve` hands over to this program, so that the other commands need not load gRPC and
-// Arrow. Its arguments are SETTING=VALUE, and are not for users.
+// `lochan serve` and `lochan ui` hand over to this program, so that the other commands need not
+// load gRPC and Arrow. Its arguments are SETTING=VALUE, and are not for users.
 
 #include <fcntl.h>
 #include <malloc.h>
@@ -13,6 +13,7 @@
 #include <span>
 
 #include "server/events.h"
+#include "server/page/alone.h"
 #include "server/serve.h"
 #include "server/sql/databases.h"
 
@@ -32,6 +33,14 @@ void Execute(const std::string& program, const std::map<std::string, std::string
   throw std::system_error(errno, std::generic_category(), "Cannot start " + program);
 }
 
+int RunPageAlone(const lochan::server::Config& config) try {
+  lochan::server::ServePageAlone(config);
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "lochan: %s\n", error.what());
+  return 1;
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -48,7 +57,8 @@ int main(int argc, char** argv) {
       const size_t equals = argument.find('=');
       flags[std::string(argument.substr(0, equals))] = argument.substr(equals + 1);
     }
-    config = server::LoadConfig(flags);
+    config =
+        flags.erase("page_alone") > 0 ? server::LoadPageConfig(flags) : server::LoadConfig(flags);
     // Before anything is made. The gate looks again.
     if (!server::IsOnLoopback(config) && server::LacksTokens(config))
       server::RequireLoopback(config);
@@ -56,6 +66,7 @@ int main(int argc, char** argv) {
     std::fprintf(stderr, "lochan: %s\n", error.what());
     return 2;
   }
+  if (config.is_page_alone) return RunPageAlone(config);
   try {
     server::Serve(config, [&](const server::Address& http, const server::Address& grpc) {
       flags["http"] = http.ToString();

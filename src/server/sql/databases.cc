@@ -14,7 +14,29 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-Encoder EncoderOf(Result result, AnswerFormat format) {
+Encoder EncoderBy(std::shared_ptr<RowWriter> writer, Result result) {
+  return [writer = std::move(writer), rows = std::make_shared<Result>(std::move(result)),
+          texts = std::vector<std::optional<std::string_view>>()](std::string& out) mutable {
+    if (texts.empty()) {
+      std::vector<RowWriter::Heading> headings;
+      for (const auto& [name, type, is_numeric] : rows->columns())
+        headings.push_back({name, type, is_numeric});
+      writer->Begin(headings, out);
+      texts.resize(headings.size());
+    }
+    if (!rows->Next()) {
+      writer->Finish(out);
+      return false;
+    }
+    for (size_t i = 0; i < texts.size(); ++i) texts[i] = rows->Text(i);
+    writer->Add(texts, out);
+    return true;
+  };
+}
+
+Encoder EncoderOf(Result result, const Databases::Query& query) {
+  const AnswerFormat format = query.format;
+  if (format == AnswerFormat::kByWriter) return EncoderBy(query.writer, std::move(result));
   if (format == AnswerFormat::kArrow) return ArrowEncoder(std::move(result));
   using enum results::TextFormat;
   const auto json = format == AnswerFormat::kJson ? kJson : kJsonLines;
@@ -39,10 +61,13 @@ class RunningQuery final : public Answer {
         requester_(query.requester),
         connection_(engine.Connect(requester_)),
         deadline_(engine.config().query_timeout, engine.is_stopping()),
-        watchdog_(connection_, [this] {
-          deadline_.Check();
-          requester_.check();
-        }) {
+        watchdog_(
+            connection_,
+            [this] {
+              deadline_.Check();
+              requester_.check();
+            },
+            std::string(query.sql)) {
     watchdog_.Run([&] {
       if (!query.reads.empty())
         connection_.Execute("SET lochan_stream_reads = " + QuoteText(query.reads));
@@ -55,7 +80,7 @@ class RunningQuery final : public Answer {
         result = connection_.Query("SELECT ?::BIGINT AS rows_changed",
                                    {result.rows_changed().value_or(0)});
       }
-      encoder_ = EncoderOf(std::move(result), query.format);
+      encoder_ = EncoderOf(std::move(result), query);
     });
   }
 
@@ -96,18 +121,27 @@ bool LacksTokens(const Config& config) try {
 }
 
 struct Databases::Impl {
+  struct Own {
+    Lake lake;
+    Connection connection = lake.Connect();
+  };
+
   explicit Impl(const Config& config)
       // Only one database can have a DuckDB file open.
-      : is_shared(api::ParseLocation(config.lake).text.starts_with("duckdb:")),
-        own(is_shared ? OpenLake(config, config.drain_memory_bytes + config.query_memory_bytes,
-                                 UsableCores())
-                      : OpenLake(config, config.drain_memory_bytes, UsableCores() / 2)),
-        own_connection(own.Connect()),
-        queries(config, is_shared ? std::optional(own) : std::nullopt) {}
+      : is_shared(!config.is_page_alone &&
+                  api::ParseLocation(config.lake).text.starts_with("duckdb:")),
+        own(config.is_page_alone ? nullptr : OpenOwn(config)),
+        queries(config, is_shared ? std::optional(own->lake) : std::nullopt) {}
+
+  std::unique_ptr<Own> OpenOwn(const Config& config) const {
+    return std::make_unique<Own>(
+        is_shared
+            ? OpenLake(config, config.drain_memory_bytes + config.query_memory_bytes, UsableCores())
+            : OpenLake(config, config.drain_memory_bytes, UsableCores() / 2));
+  }
 
   bool is_shared;
-  Lake own;
-  Connection own_connection;
+  std::unique_ptr<Own> own;
   QueryEngine queries;
 };
 
@@ -119,13 +153,13 @@ Databases::Databases(const Config& config) try : impl_(std::make_unique<Impl>(co
 Databases::~Databases() = default;
 
 duckdb::DatabaseInstance& Databases::own() const {
-  return PrivateAccess::SessionOf(impl_->own_connection).database();
+  return PrivateAccess::SessionOf(impl_->own->connection).database();
 }
 
 const char* Databases::alias() { return api::kAlias; }
 
 int64_t Databases::Execute(const std::string& sql, const std::stop_token& stop) try {
-  Connection connection = impl_->own.Connect();
+  Connection connection = impl_->own->lake.Connect();
   const Watchdog watchdog(connection, [&] {
     if (stop.stop_requested()) throw Cancellation();
   });

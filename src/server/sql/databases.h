@@ -7,6 +7,7 @@
 
 #include "server/config.h"
 #include "server/sql/requester.h"
+#include "server/sql/row_writer.h"
 
 namespace duckdb {
 class DatabaseInstance;
@@ -17,7 +18,7 @@ namespace lochan::server {
 
 class QueryEngine;
 
-enum class AnswerFormat : uint8_t { kJson, kJsonLines, kCsv, kArrow };
+enum class AnswerFormat : uint8_t { kJson, kJsonLines, kCsv, kArrow, kByWriter };
 
 // A caller's result, which is computed as it is read.
 class Answer {
@@ -40,6 +41,7 @@ class Databases {
   explicit Databases(const Config& config);
   ~Databases();
 
+  // `lochan ui` has none, and so may call neither this nor Execute().
   duckdb::DatabaseInstance& own() const;
   static const char* alias();
 
@@ -50,6 +52,7 @@ class Databases {
   struct Query {
     std::string_view sql;
     AnswerFormat format = AnswerFormat::kJson;
+    std::shared_ptr<RowWriter> writer;
     std::string reads;  // A value of lochan_stream_reads, if not the default.
     Requester requester;
   };

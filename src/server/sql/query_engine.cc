@@ -17,7 +17,9 @@ Lake OpenAndSeal(const Config& config, int64_t memory_bytes, int cores) {
   const int64_t threads =
       std::clamp<int64_t>(memory_bytes / kBytesPerThread, 1, std::max(cores, 1));
   constexpr int64_t kSpillPerByte = 16;
-  Lake lake = Lake::Open(config.lake, OpenOptionsOf(config, OpenMode::kCreate));
+  const OpenMode of_page = config.is_read_only ? OpenMode::kReadOnly : OpenMode::kReadWrite;
+  Lake lake = Lake::Open(config.lake,
+                         OpenOptionsOf(config, config.is_page_alone ? of_page : OpenMode::kCreate));
   Connection connection = lake.Connect();
   connection.Execute(std::format(
       "SET threads = {}; SET memory_limit = '{}B'; SET max_temp_directory_size = '{}B'; SET GLOBAL "

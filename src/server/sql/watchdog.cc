@@ -3,6 +3,7 @@
 #include <format>
 #include <set>
 
+#include "engine/embed/placed_error.h"
 #include "server/threads.h"
 
 namespace lochan::server {
@@ -43,8 +44,8 @@ class Watchdog::Kennel {
   Periodic thread_{std::chrono::milliseconds(50), [this](const std::stop_token&) { Watch(); }};
 };
 
-Watchdog::Watchdog(Connection& connection, std::function<void()> check)
-    : connection_(connection), check_(std::move(check)) {
+Watchdog::Watchdog(Connection& connection, std::function<void()> check, std::string sql)
+    : connection_(connection), check_(std::move(check)), sql_(std::move(sql)) {
   Kennel::Get().Add(*this);
 }
 
@@ -56,7 +57,9 @@ Failure Watchdog::Explain(const Error& error) const {
   } catch (const Failure& cause) {
     return cause;
   }
-  return FailureOf(error);
+  const auto* placed = dynamic_cast<const embed::PlacedError*>(&error);
+  return FailureOf(error,
+                   placed != nullptr && !sql_.empty() ? placed->PositionIn(sql_) : std::nullopt);
 }
 
 void Deadline::Check() const {
@@ -68,13 +71,13 @@ void Deadline::Check() const {
                             std::chrono::duration<double>(timeout_).count()));
 }
 
-Failure FailureOf(const Error& error) {
+Failure FailureOf(const Error& error, std::optional<size_t> position) {
   using enum Failure::Status;
   switch (error.kind()) {
     case ErrorKind::kInvalid:
-      return {kBadRequest, "invalid", error.what()};
+      return {kBadRequest, "invalid", error.what(), position};
     case ErrorKind::kNotFound:
-      return {kNotFound, "not_found", error.what()};
+      return {kNotFound, "not_found", error.what(), position};
     case ErrorKind::kConflict:
       return {kConflict, "conflict", error.what()};
     case ErrorKind::kUnavailable:
@@ -82,7 +85,7 @@ Failure FailureOf(const Error& error) {
     case ErrorKind::kCorrupt:
       return {kInternal, "corrupt", error.what()};
     case ErrorKind::kUnsupported:
-      return {kUnsupported, "unsupported", error.what()};
+      return {kUnsupported, "unsupported", error.what(), position};
     case ErrorKind::kCancelled:
       return Cancellation();
     case ErrorKind::kUnknownOutcome:

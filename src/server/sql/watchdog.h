@@ -16,7 +16,8 @@ namespace lochan::server {
 // While it lasts, it cancels whatever the connection runs once `check` throws a Failure.
 class Watchdog {
  public:
-  Watchdog(Connection& connection, std::function<void()> check);
+  // With `sql`, which is all that the connection runs, a Failure has its position in that.
+  Watchdog(Connection& connection, std::function<void()> check, std::string sql = "");
   Watchdog(const Watchdog&) = delete;
   Watchdog& operator=(const Watchdog&) = delete;
   ~Watchdog();
@@ -41,6 +42,7 @@ class Watchdog {
 
   Connection& connection_;
   std::function<void()> check_;
+  std::string sql_;
 };
 
 // From its making, for one query or one step of it.
@@ -58,6 +60,6 @@ class Deadline {
   std::chrono::steady_clock::time_point end_ = std::chrono::steady_clock::now() + timeout_;
 };
 
-Failure FailureOf(const Error& error);
+Failure FailureOf(const Error& error, std::optional<size_t> position = {});
 
 }  // namespace lochan::server

@@ -1,0 +1,155 @@
+import { FileQuestion, Pencil, SquareTerminal, TextSearch } from "lucide-react";
+import { lazy, type ReactNode, Suspense, useState } from "react";
+import { Link } from "wouter";
+
+import { useCanWrite, useNameAt } from "../../lake/catalog";
+import { hasCode } from "../../lake/client";
+import { useRecords } from "../../lake/queries";
+import { type Cell, listOf } from "../../lake/result";
+import { callOn, type TableName, tableSql } from "../../lake/sql";
+import { addressOf, editorAddress, tableAddress, useAddress, useTitle } from "../../parts/address";
+import { Tab } from "../../parts/controls";
+import { counted, formatBytes } from "../../parts/format";
+import { Chips, KindIcon } from "../../parts/layout";
+import { Empty, Loaded, Loading } from "../../parts/states";
+import { Columns } from "./Columns";
+import { DocumentTable } from "./documenting";
+import { Indexes } from "./Indexes";
+import { SnapshotPicker } from "./SnapshotPicker";
+
+const Preview = lazy(() => import("./Preview"));
+const Files = lazy(() => import("./Files"));
+const History = lazy(() => import("../history/History"));
+const Lineage = lazy(() => import("../lineage/Lineage"));
+
+interface TableFacts {
+  kind: string;
+  row_count: Cell;
+  size_bytes: Cell;
+  description: Cell;
+  owner: Cell;
+  tags: Cell;
+  partitioned_by: Cell;
+  sorted_by: Cell;
+}
+
+const TABS = ["Preview", "Columns", "Files", "Indexes", "History", "Lineage"];
+const TABS_OF_VIEWS = ["Preview", "Columns", "History", "Lineage"];
+const TABS_WITH_VERSIONS = ["preview", "columns", "files"];
+
+function About({ facts }: { facts: TableFacts }): ReactNode {
+  const parts = [
+    facts.kind === "view" && "View",
+    facts.row_count && counted(facts.row_count, "row"),
+    facts.size_bytes && formatBytes(facts.size_bytes),
+    facts.partitioned_by && `partitioned by ${facts.partitioned_by}`,
+    facts.sorted_by && `sorted by ${facts.sorted_by}`,
+    facts.owner && `owned by ${facts.owner}`,
+  ];
+  return (
+    <>
+      {facts.description && <p className="text description">{facts.description}</p>}
+      <p className="quiet">
+        {parts.filter(Boolean).join(" · ")} <Chips texts={listOf(facts.tags)} />
+      </p>
+    </>
+  );
+}
+
+function Table({ table }: { table: TableName }): ReactNode {
+  const { tab = "preview", version: chosen } = useAddress().parameters;
+  const hasVersions = TABS_WITH_VERSIONS.includes(tab);
+  const version = hasVersions ? chosen : undefined;
+  const then = useNameAt(table, version);
+  const query = useRecords<TableFacts>(
+    then &&
+      `SELECT * REPLACE (to_json(tags) AS tags) FROM ${callOn("lochan_tables", then, { version })}`,
+  );
+  const isGone = version === undefined && hasCode(query.error, "not_found");
+  const facts = isGone ? undefined : query.data?.[0];
+  const canEdit = useCanWrite(table) && version === undefined;
+  const [isEditing, setEditing] = useState(false);
+  useTitle(table.name);
+
+  function contentOf(named: TableName): ReactNode {
+    if (tab === "columns") return <Columns table={named} version={version} canEdit={canEdit} />;
+    if (tab === "files") return <Files table={named} version={version} />;
+    if (tab === "indexes") return <Indexes table={named} />;
+    if (tab === "lineage") return <Lineage table={named} />;
+    return <Preview table={named} version={version} />;
+  }
+
+  return (
+    <>
+      <header className="page-header about">
+        <div>
+          <h1>
+            <KindIcon kind={facts?.kind ?? "table"} />
+            <span className="quiet">{table.schema}.</span>
+            {table.name}
+          </h1>
+          {facts && <About facts={facts} />}
+        </div>
+        {facts && canEdit && (
+          <button onClick={() => setEditing(true)}>
+            <Pencil size={14} /> Describe
+          </button>
+        )}
+        {facts?.kind === "table" && (
+          <Link className="button" href={addressOf("/logs", { ...table, range: "all" })}>
+            <TextSearch size={14} /> Search
+          </Link>
+        )}
+        {facts && then && (
+          <Link
+            className="button"
+            href={editorAddress(`FROM ${tableSql(then, version)}\nLIMIT 100;`)}
+          >
+            <SquareTerminal size={14} /> Query
+          </Link>
+        )}
+      </header>
+      <div className="tabs">
+        <nav aria-label="Parts of the table">
+          {(facts?.kind === "view" ? TABS_OF_VIEWS : TABS).map((title) => {
+            const id = title.toLowerCase();
+            const address = tableAddress(table, {
+              tab: id === "preview" ? undefined : id,
+              version: chosen,
+            });
+            return (
+              <Tab key={id} href={address} isCurrent={id === tab}>
+                {title}
+              </Tab>
+            );
+          })}
+        </nav>
+        {hasVersions && <SnapshotPicker table={table} />}
+      </div>
+      <Suspense fallback={<Loading />}>
+        {tab === "history" ? (
+          !query.isPending && <History table={table} isView={facts?.kind === "view"} />
+        ) : isGone ? (
+          <Empty icon={FileQuestion} title="There is no such table">
+            If it was dropped, its{" "}
+            <Link href={tableAddress(table, { tab: "history" })}>history</Link> can bring it back.
+          </Empty>
+        ) : (
+          <Loaded query={query}>{() => then && contentOf(then)}</Loaded>
+        )}
+      </Suspense>
+      {isEditing && facts && (
+        <DocumentTable table={table} facts={facts} onClose={() => setEditing(false)} />
+      )}
+    </>
+  );
+}
+
+export default function TableView(): ReactNode {
+  const { table } = useAddress();
+  return table ? (
+    <Table table={table} />
+  ) : (
+    <Empty icon={FileQuestion} title="Choose a table in the tree" />
+  );
+}
