@@ -10,7 +10,8 @@
 namespace lochan::cli {
 
 inline constexpr const char* kLakeHelp =
-    "A folder, or a catalog: postgres:dbname=..., a postgresql:// URL, sqlite:FILE or duckdb:FILE";
+    "A folder, or a catalog: postgres:dbname=..., mysql:database=..., a URL of either, sqlite:FILE "
+    "or duckdb:FILE";
 inline constexpr const char* kDataPathHelp = "Where a catalog's Parquet files are kept";
 inline constexpr const char* kOverrideHelp =
     "Use --data-path even though the catalog records another";

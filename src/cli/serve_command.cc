@@ -12,8 +12,7 @@
 namespace lochan::cli {
 
 ServeCommand::ServeCommand(CLI::App& app) {
-  AddServe(*app.add_subcommand("serve",
-                               "Take OTLP and JSON streams, and answer SQL over HTTP and Flight")
+  AddServe(*app.add_subcommand("serve", "Take streams, and serve SQL, Iceberg and the web page")
                 ->group("Data"));
   AddUi(*app.add_subcommand("ui", "Open a lake in the browser")->group("Data"));
 }

@@ -10,6 +10,8 @@ namespace {
 
 class Cells final : public RowWriter {
  public:
+  void NoteCountOfChanges() override { is_count_ = true; }
+
   void Begin(const std::vector<Heading>& headings, std::string& out) override {
     std::vector<std::string> columns;
     columns.reserve(headings.size());
@@ -17,7 +19,8 @@ class Cells final : public RowWriter {
       columns.push_back(std::format(R"({{"name":{},"type":{},"numeric":{}}})", JsonOfText(name),
                                     JsonOfText(type), is_numeric));
     }
-    out += std::format("{{\"v\":1,\"columns\":[{}]}}\n", Join(columns, ","));
+    out += std::format("{{\"v\":1,\"columns\":[{}],\"is_count\":{}}}\n", Join(columns, ","),
+                       is_count_);
   }
 
   void Add(Row row, std::string& out) override {
@@ -32,6 +35,9 @@ class Cells final : public RowWriter {
     }
     out += "]\n";
   }
+
+ private:
+  bool is_count_ = false;
 };
 
 class Sheet final : public RowWriter {

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.page import AS_NAME, AS_TEXT, HOSTILE, downloaded, grid_row
-from tools.dev.server import Server
+from tools.dev.server import Server, wait_until
 
 ENDLESS = "SELECT sum(hash(range)) FROM range(1e15::BIGINT)"
 
@@ -72,17 +72,19 @@ def test_only_the_selection_runs(page, editor, server):
     assert server.sql("SELECT count(*) FROM totals") == [(4,)]
 
 
-def test_cancelling_frees_the_server(page, shop, tmp_path):
+@pytest.mark.parametrize("by_key", [False, True])
+def test_cancelling_frees_the_server(page, shop, tmp_path, by_key):
     with Server([shop], tmp_path / "state", query_concurrency=1, query_timeout="1h") as server:
         page.goto(f"http://{server.http}/ui/sql")
         expect(page.get_by_role("treeitem", name="unused")).to_be_visible()
         page.get_by_role("textbox", name="SQL").fill(ENDLESS + ";")
-        page.keyboard.press("Control+Enter")
-        expect(page.get_by_text("Running for 1.")).to_be_visible()
-        assert server.request("/v1/sql", "SELECT 1").status == 429
-        page.get_by_role("button", name="Cancel").click()
+        page.get_by_role("button", name="Run").click()
+        wait_until(lambda: server.request("/v1/sql", "SELECT 1").status == 429)
+        page.keyboard.press("Escape") if by_key else page.get_by_role(
+            "button", name="Cancel"
+        ).click()
         expect(page.get_by_text("Cancelled")).to_be_visible()
-        assert server.sql("SELECT 1") == [(1,)]
+        wait_until(lambda: server.request("/v1/sql", "SELECT 1").status == 200)
 
 
 def test_a_million_rows(page, ask):
@@ -104,7 +106,8 @@ def test_rows_before_a_late_failure_are_marked_as_a_part(page, ask):
 
 
 def test_downloads_keep_every_digit(page, ask):
-    ask(f"""SELECT -9007199254740993 AS n, 0.10000000000000000001 AS n, {AS_TEXT} AS "=a",
+    ask(f"""SELECT -9007199254740993 AS n, 0.10000000000000000001::DECIMAL(20, 20) AS n,
+        {AS_TEXT} AS "=a",
         '' AS empty, NULL AS absent, 'nan'::DOUBLE AS odd, true AS yes, e'a\\nb' AS lines""")
     expect(grid_row(page, 0).last).to_have_text("a↵b")
     assert json.loads(downloaded(page, "JSON"), parse_float=decimal.Decimal) == [
@@ -113,7 +116,7 @@ def test_downloads_keep_every_digit(page, ask):
     ]
     assert downloaded(page, "CSV").decode("utf-8-sig") == (
         "n,n,'=a,empty,absent,odd,yes,lines\n"
-        f'-9007199254740993,0.10000000000000000001,"\'{AS_NAME[1:]},"",,nan,true,"a\nb"\n'
+        f'-9007199254740993,.10000000000000000001,"\'{AS_NAME[1:]},"",,nan,true,"a\nb"\n'
     )
 
 
@@ -141,8 +144,9 @@ def test_a_change_shows_in_the_tree_and_its_address_does_not_run_it(page, ask, e
     ask(sql)
     expect(page.get_by_text("2 rows changed")).to_be_visible()
     expect(page.get_by_role("treeitem", name="made")).to_be_visible()
+    page.get_by_role("button", name="Link").click()
     other = page.context.new_page()
-    other.goto(page.url, wait_until="networkidle")
+    other.goto(page.get_by_role("dialog").locator("pre").inner_text(), wait_until="networkidle")
     expect(other.get_by_role("textbox", name="SQL")).to_have_text(sql)
     assert server.sql("SELECT count(*) FROM made") == [(2,)]
 
@@ -158,3 +162,25 @@ def test_the_draft_and_the_result_outlast_a_look_elsewhere(page, ask, editor):
     page.get_by_role("link", name="SQL").click()
     expect(editor).to_have_text("SELECT 42 + 1")
     expect(grid_row(page, 0)).to_have_text(["43"])
+
+
+def test_a_link_does_not_lose_the_draft(page, editor):
+    editor.fill("SELECT 'mine'")
+    page.get_by_role("treeitem", name="totals").click()
+    page.get_by_role("link", name="Query").click()
+    expect(editor).to_contain_text("totals")
+    page.go_back()
+    page.go_forward()
+    editor.press("Control+z")
+    expect(editor).to_have_text("SELECT 'mine'")
+
+
+def test_answers_that_only_look_special(page, ask):
+    ask("SELECT 5 AS rows_changed")
+    expect(grid_row(page, 0)).to_have_text(["5"])
+    ask("EXPLAIN FROM totals")
+    expect(page.locator("pre.plan")).to_contain_text("totals")
+    ask("SELECT repeat('word ', 1000000)")
+    expect(grid_row(page, 0)).to_contain_text(["word word"])
+    grid_row(page, 0).dblclick()
+    expect(page.get_by_role("dialog")).to_contain_text("This is only its start")

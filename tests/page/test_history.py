@@ -40,6 +40,12 @@ def test_the_lake_s_diff_leads_to_a_table_s(page, visit):
     expect(page.locator(".tally")).to_have_text(["1 added", "20 removed", "1 changed"])
 
 
+def test_the_lake_s_diff_leads_to_a_table_that_was_renamed_since(page, visit):
+    visit(address("history", to="opening"))
+    page.get_by_role("cell").get_by_role("link", name="sales.sold").click()
+    expect(page.locator(".tally.added")).to_have_text("60 added")
+
+
 def test_restore_waits_for_a_confirmation(page, visit, server):
     count = "SELECT count(*) FROM sales.orders"
     visit(address("table", **ORDERS, tab="history", to="opening"))
@@ -51,6 +57,45 @@ def test_restore_waits_for_a_confirmation(page, visit, server):
     page.get_by_role("button", name="Restore", exact=True).click()
     expect(page.get_by_role("list", name="Snapshots").locator("b").first).to_have_text("Undo it")
     assert server.sql(count) == [(60,)]
+
+
+def test_restore_brings_back_the_table_that_is_shown(page, visit, server):
+    server.sql("""CREATE TABLE t AS SELECT 'old' AS v; CREATE TABLE new AS SELECT 'new' AS v;
+        BEGIN; ALTER TABLE t RENAME TO old; ALTER TABLE new RENAME TO t; COMMIT; DELETE FROM t""")
+    visit(address("table", name="t", tab="history"))
+    page.get_by_role("link", name="created table main.new").click()
+    expect(grid_row(page, 0)).to_have_text(["added", "new"])
+    page.get_by_role("button", name="Restore…").click()
+    page.get_by_role("button", name="Restore", exact=True).click()
+    expect(page.get_by_role("link", name="Restored snapshot")).to_be_visible()
+    assert server.sql("FROM t UNION ALL FROM old") == [("new",), ("old",)]
+
+
+def test_a_restore_keeps_its_snapshot_while_others_commit(page, visit, server):
+    visit(address("table", name="totals", tab="history"))
+    page.get_by_role("button", name="Restore…").click()
+    server.sql("DELETE FROM totals")
+    page.get_by_label("Refresh").dispatch_event("click")
+    expect(page.locator(".tally.removed")).to_have_text("4 removed")
+    page.get_by_role("button", name="Restore", exact=True).click()
+    expect(page.get_by_role("link", name="Restored snapshot")).to_be_visible()
+    assert server.sql("SELECT count(*) FROM totals") == [(4,)]
+
+
+def test_what_was_renamed_or_never_was(page, visit, server):
+    server.sql("ALTER VIEW best RENAME TO top; DROP TABLE sales.orders")
+    visit(address("table", **ORDERS, version="opening", sort="id"))
+    expect(grid_row(page, 0).first).to_have_text("0")
+    visit(address("table", **ORDERS, tab="history"))
+    expect(page.locator(".tally.removed")).to_have_text("41 removed")
+    for path, says in {
+        address("table", name="top", tab="history"): "A view keeps no rows",
+        address("table", name="top", version="opening"): "That snapshot does not have it",
+        address("history", to="nope"): "There is no such snapshot",
+    }.items():
+        visit(path)
+        expect(page.get_by_text(says)).to_be_visible()
+        expect(page.get_by_role("button", name="Restore…")).to_have_count(0)
 
 
 def test_a_dropped_table_comes_back(page, visit, server):

@@ -80,6 +80,21 @@ def test_the_tail_brings_new_and_late_rows(page, visit, server):
     expect(fact(page, "message")).to_have_text("first")
 
 
+def test_the_tail_follows_changes_of_columns(page, visit, server):
+    server.sql(
+        """CREATE TABLE app AS SELECT DATE '1990-01-01' AS born, now() AS time,
+        'ada' AS line, 'hi' AS message"""
+    )
+    visit(address("logs", name="app", live=1))
+    expect(lines(page)).to_have_text(["hi"])
+    server.sql("""ALTER TABLE app DROP born; ALTER TABLE app ADD host TEXT;
+        INSERT INTO app VALUES (now(), 'bo', NULL, 'web')""")
+    expect(lines(page).first).to_contain_text("line=bo host=web")
+    lines(page).first.click()
+    expect(page.locator("dt")).to_have_text(["time", "line", "host"])
+    expect(fact(page, "host")).to_have_text("web")
+
+
 def test_an_answer_without_a_node_s_rows_is_marked(page, ui, shop, tmp_path):
     with Server([shop], tmp_path / "state") as server:
         send(server, "drained")

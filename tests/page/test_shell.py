@@ -87,28 +87,38 @@ def test_themes_follow_the_system_until_one_is_chosen(page, visit):
     expect(page.locator("body")).to_have_css("background-color", light)
 
 
+def revoke(page, shop, name):
+    """The page may have found out before it is refreshed."""
+    lochan("token", "revoke", shop, name)
+    page.get_by_label("Refresh").evaluate_all("all => all.forEach((one) => one.click())")
+
+
 def test_a_token_is_asked_for_and_ends(page, visit, shop, sign_in):
     sign_in(address("table", **ORDERS), "read:sales")
     expect(page.get_by_text("What was bought")).to_be_visible()
     expect(tree_items(page)).to_have_text(["main", "sales", "orders"])
     assert page.evaluate("localStorage.length") == 0
-    lochan("token", "revoke", shop, "ada")
-    page.get_by_label("Refresh").click()
+    revoke(page, shop, "ada")
     expect(page.get_by_role("alert")).to_have_text("The token was revoked")
     expect(page.get_by_text("What was bought")).to_have_count(0)
 
 
-def test_the_next_user_sees_nothing_of_the_last(page, sign_in, shop):
+@pytest.mark.parametrize("is_revoked", [False, True])
+def test_the_next_user_sees_nothing_of_the_last(page, sign_in, shop, is_revoked):
     sign_in("/ui/sql", "admin")
     page.get_by_role("textbox", name="SQL").fill("SELECT 'sec' || 'ret'")
     page.keyboard.press("Control+Enter")
     expect(grid_row(page, 0)).to_have_text(["secret"])
-    page.get_by_label("Sign out").click()
+    if is_revoked:
+        revoke(page, shop, "ada")
+    else:
+        page.get_by_label("Sign out").click()
     page.get_by_label("Token").fill(lochan("token", "create", shop, "bo", "--role=read:sales"))
     page.keyboard.press("Enter")
     expect(tree_items(page)).to_have_text(["main", "sales", "orders"])
     expect(page.get_by_text("Results appear here")).to_be_visible()
     expect(page.get_by_role("textbox", name="SQL")).not_to_contain_text("sec")
+    assert page.url.endswith("/ui/sql")
 
 
 def test_a_token_that_only_ingests_is_told_so(page, visit, shop):

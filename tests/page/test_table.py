@@ -38,6 +38,12 @@ def test_preview_now_and_before_a_rename(page, visit):
     expect(grid_row(page, 0)).to_have_text(["20", "tea", "200", "2024-12-22", "NULL"])
 
 
+def test_the_count_has_hot_rows(page, visit, server):
+    server.send("clicks", {"n": 1}, {"n": 2})
+    visit(address("table", name="clicks"))
+    expect(page.locator(".about")).to_contain_text("2 rows")
+
+
 def test_values_show_exactly(page, visit):
     page.set_viewport_size({"width": 2600, "height": 800})
     visit(address("table", name="exact"))
@@ -90,7 +96,9 @@ def test_distributions_of_extremes(page, visit, server):
         7::VARIANT AS anything, true AS n""")
     visit(address("table", name="odd", tab="columns"))
     expect(page.locator(".distribution").get_by_text("distinct")).to_have_count(6)
-    expect(row_with(page, "real").locator(".range span")).to_have_text(["-inf", "nan"])
+    expect(row_with(page, "real").locator(".range")).to_have_text(
+        ["-1.7e+3081.7e+308", "In no bar: -inf, nan"]
+    )
 
 
 def test_a_writer_documents_and_keeps_what_another_wrote(page, sign_in, server):

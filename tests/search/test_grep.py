@@ -15,11 +15,11 @@ def logs(run, request):
 
 def test_the_last_matches_with_all_columns(run, logs):
     grep = "lochan_grep('lake', 't', '{}', last => 2, marked => true, all_columns => true)"
-    assert run(f"SELECT #2, #4, #5 FROM {grep.format('a')}") == [
+    assert run(f"SELECT #5, #2, line FROM {grep.format('a')}") == [
         ("\ufffd\x02a\x03", "\x02a", 5),
         ("\x02a\x032", "a2", 2),
     ]
-    assert run(f"SELECT #2 FROM {grep.format('')}") == [("b",), ("\ufffda",)]
+    assert run(f"SELECT #5 FROM {grep.format('')}") == [("b",), ("\ufffda",)]
     assert run("SELECT line FROM lochan_grep('lake', 't', 'a', last => 1)") == [(5,)]
 
 
@@ -30,3 +30,10 @@ def test_counts_over_time(run, logs):
     ]
     with pytest.raises(duckdb.Error, match="count_by must be above zero"):
         run(grep.format("0 days"))
+
+
+def test_no_pattern_takes_every_row(run):
+    run("CREATE TABLE t AS SELECT unnest(['a', NULL]) AS body; CREATE TABLE n AS SELECT 1 AS n")
+    assert run("FROM lochan_grep('lake', 't', '')") == [("a",)]
+    assert run("FROM lochan_grep('lake', 't', NULL)") == [("a",), (None,)]
+    assert run("FROM lochan_grep('lake', 'n', NULL, marked => true)") == [(None, "")]

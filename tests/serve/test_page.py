@@ -51,6 +51,7 @@ def test_cells_are_text(server):
     assert cells(server, """SELECT 2 ** 70::HUGEINT > 0 AS a, 1.50 AS a, NULL, e'"\\n' AS b""") == [
         {
             "v": 1,
+            "is_count": False,
             "columns": [
                 {"name": "a", "type": "BOOLEAN", "numeric": False},
                 {"name": "a", "type": "DECIMAL(3,2)", "numeric": True},
@@ -61,6 +62,7 @@ def test_cells_are_text(server):
         ["true", "1.50", None, '"\n'],
         {"gaps": []},
     ]
+    assert cells(server, "CREATE TEMP TABLE t AS FROM range(3)")[0]["is_count"]
     assert cells(server, "FROM range(0)")[1:] == [{"gaps": []}]
     assert cells(server, "FROM range(300000)")[-2:] == [["299999"], {"gaps": []}]
 

@@ -56,10 +56,40 @@ def test_changed_tables(run):
     assert changed("from_version => 1") == known | {"written": "written"}
     assert changed("to_version => 2") == {"written": "written"}
     assert changed("from_version => 2, to_version => 2") == {}
+    run("ALTER TABLE written RENAME TO later; DROP TABLE later")
+    assert run("SELECT last_name FROM lochan_changed_tables('lake', to_version => 2)") == [
+        ("later",)
+    ]
+    run("CALL lochan_restore('lake', 'written', version => 2)")
+    known |= {"written": "replaced"}
     with pytest.raises(duckdb.Error, match="Give the earlier one first"):
         changed("from_version => 2, to_version => 1")
     run("CALL ducklake_expire_snapshots('lake', versions => [2])")
-    assert changed("from_version => 1") == known | dict.fromkeys(names[:3], "unknown")
+    assert changed("from_version => 1") == known | dict.fromkeys(names[:2], "unknown")
+
+
+def test_a_name_at_a_snapshot(run):
+    def names(table):
+        asked = (f"lochan_name_at('lake', '{table}', version => {n})" for n in range(6))
+        return [run(f"SELECT min(table_name || ' ' || kind) FROM {one}")[0][0] for one in asked]
+
+    run("""BEGIN; CREATE TABLE t(n INT); CREATE VIEW v AS SELECT 1; COMMIT; CREATE TABLE new(n INT);
+        BEGIN; ALTER TABLE t RENAME TO old; ALTER TABLE new RENAME TO t; COMMIT;
+        ALTER VIEW v RENAME TO w; DROP TABLE old""")
+    assert names("t") == [None, "t table", "new table", *["t table"] * 3]
+    assert names("old") == [None, "t table", "t table", "old table", "old table", None]
+    assert names("w") == [None, *["v view"] * 3, "w view", "w view"]
+
+
+@pytest.mark.parametrize(("follows", "rows"), [("false", [("old",)]), ("true", [("new",)])])
+def test_a_restore_goes_by_the_name_unless_it_follows_renames(run, follows, rows):
+    run("""CREATE TABLE t AS SELECT 'old' AS v; CREATE TABLE new AS SELECT 'new' AS v;
+        BEGIN; ALTER TABLE t RENAME TO old; ALTER TABLE new RENAME TO t; COMMIT;
+        DELETE FROM t; DROP TABLE old""")
+    run(f"CALL lochan_restore('lake', 't', version => 2, follow_renames => {follows})")
+    assert run("FROM t") == rows
+    run("CALL lochan_restore('lake', 'old', version => 1, follow_renames => true)")
+    assert (run("FROM old"), run("FROM t")) == ([("old",)], rows)
 
 
 def test_an_owner_s_rights(run, lake):

@@ -124,6 +124,7 @@ STATEMENTS = {
     "FROM lochan_file_stats('lake', 'notes')": READERS,
     "FROM lochan_data_files('lake', 'notes')": READERS,
     "FROM lochan_data_files('lake', 'pay', schema => 'hr', version => 'before')": READERS,
+    "FROM lochan_name_at('lake', 'dropped', schema => 'hr', version => 'between')": READERS,
     "FROM lochan_rights('lake', 'pay', schema => 'hr')": SOME_READERS,
     "FROM absent('events', '2000-01-01', now())": READERS | ACME,
     "FROM absent('events', '2000-01-01', now(), tenant => 'other')": READERS,

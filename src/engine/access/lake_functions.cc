@@ -44,6 +44,7 @@ const std::map<std::string, Audience>& Audiences() {
       {"lochan_log", kReaders},
       {"lochan_match_events", kReaders},
       {"lochan_matching_ranges", kReaders},
+      {"lochan_name_at", kReaders},
       {"lochan_rights", kReaders},
       {"lochan_rows_at", kReaders},
       {"lochan_schema_diff", kReaders},

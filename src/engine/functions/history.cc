@@ -7,6 +7,7 @@
 #include "engine/settings.h"
 #include "engine/steward/changed_tables.h"
 #include "engine/steward/diff.h"
+#include "engine/steward/directory.h"
 #include "engine/steward/table_text.h"
 #include "engine/types/logical_type.h"
 
@@ -63,9 +64,22 @@ void ListSchemaChanges(Call& call) {
 void ListChangedTables(Call& call) {
   const Snapshot to = call.ChosenSnapshot("to_").value_or(call.transaction().snapshot());
   auto from = call.ChosenSnapshot("from_");
-  if (!from) from = History(call.transaction()).BeforeLastChange(to.id);
-  for (const auto& [schema, name, kind, change] : FindChangedTables(call.transaction(), *from, to))
-    call.Emit({schema, name, kind, change});
+  const History history(call.transaction());
+  if (!from) from = history.BeforeLastChange(to.id);
+  for (const auto& [id, schema, name, kind, change] :
+       FindChangedTables(call.transaction(), *from, to))
+    call.Emit({schema, name, kind, change, history.LastNameOf(id)});
+}
+
+void GiveNameAt(Call& call) {
+  const Snapshot at = call.ChosenSnapshot().value_or(call.transaction().snapshot());
+  History history(call.transaction());
+  history.LimitTo(call.NamedText("schema"), call.Text(0));
+  if (const auto id = history.SubjectAt(at)) {
+    const Directory directory(call.transaction(), at);
+    const Listed listed = directory.Entry(*id);
+    call.Emit({listed.schema.name, listed.member.name, listed.kind()});
+  }
 }
 
 std::string ExpandChanges(Call& call) {
@@ -95,6 +109,8 @@ std::vector<LakeFunction> HistoryFunctions() {
   between["schema"] = text;
   named_parameter_type_map_t keyed = between;
   keyed["key"] = LogicalType::ANY;
+  named_parameter_type_map_t at = Call::SnapshotParameters();
+  at["schema"] = text;
   return {
       {.name = "lochan_log",
        .arguments = {text},
@@ -115,8 +131,17 @@ std::vector<LakeFunction> HistoryFunctions() {
        .run = ListSchemaChanges},
       {.name = "lochan_changed_tables",
        .named = of_lake,
-       .columns = {{"schema_name", text}, {"table_name", text}, {"kind", text}, {"change", text}},
+       .columns = {{"schema_name", text},
+                   {"table_name", text},
+                   {"kind", text},
+                   {"change", text},
+                   {"last_name", text}},
        .run = ListChangedTables},
+      {.name = "lochan_name_at",
+       .arguments = {text},
+       .named = at,
+       .columns = {{"schema_name", text}, {"table_name", text}, {"kind", text}},
+       .run = GiveNameAt},
       {.name = "lochan_changes", .arguments = {text}, .named = between, .expand = ExpandChanges},
   };
 }

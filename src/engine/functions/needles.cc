@@ -24,7 +24,7 @@ std::vector<std::string> ColumnsToSearch(const Call& call, const Table& table) {
     if (FoldCase(column.name) == "body" || FoldCase(column.name) == "message") return {column.name};
     names.push_back(column.name);
   }
-  if (names.empty())
+  if (names.empty() && !call.Argument(1).IsNull())
     Fail(ErrorKind::kInvalid, "\"{}\" has no column of text. Name one with columns =>", table.name);
   return names;
 }
@@ -52,7 +52,8 @@ std::string CountsOverTime(const std::string& matches, const Column& time, const
 
 std::string ExpandGrep(Call& call) {
   const auto table = RequireTable(call.transaction(), call.NamedText("schema"), call.Text(0));
-  const std::string pattern = call.Text(1);
+  const bool takes_all = call.Argument(1).IsNull();
+  const std::string pattern = takes_all ? "" : call.Text(1);
   const std::string regex = Quote(call.Flag("regex") ? pattern : RegexOfLiteral(pattern), '\'');
   const char* letters = call.Flag("ignore_case") ? "i" : "c";
   std::vector<std::string> tests;
@@ -73,7 +74,7 @@ std::string ExpandGrep(Call& call) {
   const bool needs_time =
       time_name || call.Named("since") || call.Named("until") || call.Named("count_by");
   const Column* time = needs_time ? &RequireTimeColumn(*table, time_name) : TimeColumnOf(*table);
-  std::string condition = "(" + Join(tests, " OR ") + ")";
+  std::string condition = takes_all ? "true" : "(" + Join(tests, " OR ") + ")";
   for (const auto& [name, sign] : {std::pair("since", ">="), std::pair("until", "<")}) {
     if (const auto bound = call.Named(name)) {
       condition += std::format(" AND {} {} ({})::TIMESTAMPTZ{}", Quote(time->name), sign,
@@ -91,8 +92,9 @@ std::string ExpandGrep(Call& call) {
   // So that only those are marked.
   if (last)
     matches = std::format("FROM ({}{} LIMIT {}) AS _rows", matches, order, last->ToString());
-  const std::string line = std::format("{} AS time, concat_ws(' ', {}) AS line{}", time_sql,
-                                       Join(marked, ", "), call.Flag("all_columns") ? ", *" : "");
+  const std::string line =
+      std::format("{}{} AS time, concat_ws(' ', {}) AS line", call.Flag("all_columns") ? "*, " : "",
+                  time_sql, marked.empty() ? "NULL" : Join(marked, ", "));
   return std::format("SELECT {} {}{}", call.Flag("marked") ? line : "*", matches, order);
 }
 

@@ -58,9 +58,10 @@ void RestoreSnapshot(Call& call) {
   LakeTransaction& transaction = call.transaction();
   const auto name = call.TableName();
   const std::vector<RestoredTable> tables =
-      name ? std::vector{RestoreTable(
-                 transaction, call.NamedText("schema").value_or(DEFAULT_SCHEMA), *name, *snapshot)}
-           : RestoreLake(transaction, *snapshot);
+      name
+          ? std::vector{RestoreTable(transaction, call.NamedText("schema").value_or(DEFAULT_SCHEMA),
+                                     *name, *snapshot, call.Flag("follow_renames"))}
+          : RestoreLake(transaction, *snapshot);
   transaction.SetNote(
       {call.NamedText("author"),
        call.NamedText("message").value_or(std::format("Restored snapshot {}", snapshot->id.value)),
@@ -118,6 +119,7 @@ std::vector<LakeFunction> SafetyFunctions() {
   child_list_t<LogicalType> remedies = problems;
   remedies.insert(remedies.begin(), {"action", text});
   named_parameter_type_map_t restoring = Call::SnapshotParameters();
+  restoring["follow_renames"] = LogicalType::BOOLEAN;
   restoring.insert({{"schema", text}, {"author", text}, {"message", text}});
   return {
       {.name = "lochan_verify",

@@ -2,6 +2,7 @@
 
 #include "engine/errors.h"
 #include "engine/safety/restore_rows.h"
+#include "engine/steward/history.h"
 
 namespace lochan::engine {
 namespace {
@@ -14,16 +15,21 @@ class Restorer {
         then_(transaction.DefinitionsAt(snapshot)),
         now_(transaction.definitions()) {}
 
-  RestoredTable OneTable(const std::string& schema, const std::string& name) {
+  RestoredTable OneTable(const std::string& schema, const std::string& name, bool follows_renames) {
     const auto find = [&](const Definitions& definitions) {
       const auto home = definitions.FindSchema(schema);
       return home ? definitions.FindMember(home->id, name) : std::nullopt;
     };
     const auto holder = find(*now_);
     const auto present = holder ? now_->FindTable(*holder) : nullptr;
-    auto past = then_->FindTable(find(*then_).value_or(ObjectId{-1}));
-    const bool was_renamed = !past && present;
-    if (was_renamed) past = then_->FindTable(present->id);
+    auto past_id = find(*then_);
+    if (follows_renames) {
+      History history(transaction_);
+      history.LimitTo(schema, name);
+      past_id = history.SubjectAt(snapshot_);
+    }
+    auto past = then_->FindTable(past_id.value_or(ObjectId{-1}));
+    if (!past && present) past = then_->FindTable(present->id);
     if (!past) {
       Fail(ErrorKind::kNotFound, "There was no table \"{}\" in schema \"{}\" at snapshot {}", name,
            schema, snapshot_.id.value);
@@ -31,7 +37,7 @@ class Restorer {
     if (holder && !present)
       Fail(ErrorKind::kInvalid, "A view is named \"{}\" now. Drop or rename it first", name);
     Table wanted = *past;
-    if (was_renamed) wanted.name = present->name;
+    if (past->id != find(*then_)) wanted.name = present ? present->name : name;
     wanted.schema_id =
         present ? present->schema_id : ProvideSchema(*then_->FindSchema(past->schema_id));
     if (present && !CanKeep(*present, *past)) transaction_.Drop(present->id);
@@ -178,8 +184,9 @@ class Restorer {
 }  // namespace
 
 RestoredTable RestoreTable(LakeTransaction& transaction, const std::string& schema,
-                           const std::string& name, const Snapshot& snapshot) {
-  return Restorer(transaction, snapshot).OneTable(schema, name);
+                           const std::string& name, const Snapshot& snapshot,
+                           bool follows_renames) {
+  return Restorer(transaction, snapshot).OneTable(schema, name, follows_renames);
 }
 
 std::vector<RestoredTable> RestoreLake(LakeTransaction& transaction, const Snapshot& snapshot) {

@@ -16,9 +16,10 @@ struct RestoredTable {
   int64_t files_linked = 0;
 };
 
-// Of the table that had the name then, or else of the one that has it now.
+// Of the table that had the name then, or else of the one that has it now. With `follows_renames`,
+// of the one whose history goes by that name.
 RestoredTable RestoreTable(LakeTransaction& transaction, const std::string& schema,
-                           const std::string& name, const Snapshot& snapshot);
+                           const std::string& name, const Snapshot& snapshot, bool follows_renames);
 
 // Schemas, tables, views and macros.
 std::vector<RestoredTable> RestoreLake(LakeTransaction& transaction, const Snapshot& snapshot);

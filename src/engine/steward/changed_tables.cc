@@ -48,7 +48,7 @@ std::vector<ChangedTable> FindChangedTables(LakeTransaction& transaction, const 
                         const char* change) {
     const std::string& schema = home.FindSchema(member.schema_id)->name;
     const auto [entry, is_new] = found.try_emplace({FoldCase(schema), FoldCase(member.name)});
-    entry->second = {schema, member.name, kind, is_new ? change : "replaced"};
+    entry->second = {member.id, schema, member.name, kind, is_new ? change : "replaced"};
   };
   for (const auto& [id, table] : earlier->tables()) {
     if (!later->FindTable(id)) note(*earlier, *table, "table", "dropped");

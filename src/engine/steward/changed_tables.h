@@ -8,6 +8,7 @@
 namespace lochan::engine {
 
 struct ChangedTable {
+  ObjectId id;
   std::string schema;
   std::string name;  // The later one.
   const char* kind = "";

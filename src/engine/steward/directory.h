@@ -37,13 +37,12 @@ class Directory {
 
   // In the order of their names.
   std::vector<Listed> List(const std::optional<std::string>& schema) const;
+  Listed Entry(ObjectId id) const;
   Listed Find(const std::optional<std::string>& schema, const std::string& name) const;
   // A view that cannot be bound has none.
   std::vector<ListedColumn> ColumnsOf(const Listed& listed) const;
 
  private:
-  Listed Entry(ObjectId id) const;
-
   LakeTransaction& transaction_;
   std::optional<Snapshot> at_;
   std::shared_ptr<const Definitions> definitions_;

@@ -64,12 +64,28 @@ History::History(LakeTransaction& transaction) : transaction_(transaction), visi
 }
 
 void History::LimitTo(const std::optional<std::string>& schema, const std::string& name) {
+  subjects_name_ = {schema.value_or(DEFAULT_SCHEMA), name};
   const std::string whole = FoldCase(schema.value_or(DEFAULT_SCHEMA) + "." + name);
   for (const auto& [id, names] : names_) {
     if (FoldCase(NameAt(id, transaction_.snapshot().id)) == whole) subjects_.insert(id);
   }
   if (subjects_.empty()) subjects_ = {RequireTableOrView(transaction_, schema, name)->id};
 }
+
+std::optional<ObjectId> History::SubjectAt(const Snapshot& snapshot) const {
+  const auto holder = [&](const Definitions& definitions) {
+    const auto schema = definitions.FindSchema(subjects_name_.first);
+    return schema ? definitions.FindMember(schema->id, subjects_name_.second) : std::nullopt;
+  };
+  const auto then = transaction_.DefinitionsAt(snapshot);
+  const auto was_there = [&](ObjectId id) { return then->FindTable(id) || then->FindView(id); };
+  if (const auto present = holder(*transaction_.definitions()); present && was_there(*present))
+    return present;
+  const auto newest = std::find_if(subjects_.rbegin(), subjects_.rend(), was_there);
+  return newest != subjects_.rend() ? *newest : holder(*then);
+}
+
+std::string History::LastNameOf(ObjectId id) const { return names_.at(id).back().parts.back(); }
 
 std::string History::NameAt(ObjectId id, SnapshotId snapshot) const {
   const auto found = names_.find(id);

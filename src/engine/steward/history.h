@@ -21,6 +21,11 @@ class History {
   // and those that it replaced. A name that none had is kNotFound.
   void LimitTo(const std::optional<std::string>& schema, const std::string& name);
 
+  // Which of those there was at that snapshot. If none, whichever had the name then.
+  std::optional<ObjectId> SubjectAt(const Snapshot& snapshot) const;
+  // Without its schema's.
+  std::string LastNameOf(ObjectId id) const;
+
   // Newest first, for as long as `visit` gives true.
   void Walk(const std::function<bool(const SnapshotRecord&)>& visit) const;
   std::vector<std::string> Describe(const SnapshotRecord& record) const;
@@ -37,7 +42,8 @@ class History {
   VisibleHistory visible_;
   NameHistory names_;
   std::map<std::pair<SnapshotId, std::string>, std::string>
-      former_names_;             // By when, and the new one.
+      former_names_;  // By when, and the new one.
+  std::pair<std::string, std::string> subjects_name_;
   std::set<ObjectId> subjects_;  // Empty for all.
 };
 

@@ -77,6 +77,7 @@ class RunningQuery final : public Answer {
                     "The transaction was left open, and so is rolled back. End it with COMMIT");
       }
       if (result.columns().empty()) {
+        if (query.writer) query.writer->NoteCountOfChanges();
         result = connection_.Query("SELECT ?::BIGINT AS rows_changed",
                                    {result.rows_changed().value_or(0)});
       }

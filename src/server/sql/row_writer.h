@@ -20,6 +20,8 @@ class RowWriter {
 
   virtual ~RowWriter() = default;
 
+  // Before the rest, if the one row is the count of a statement that gave none.
+  virtual void NoteCountOfChanges() {}
   virtual void Begin(const std::vector<Heading>& headings, std::string& out) = 0;
   virtual void Add(Row row, std::string& out) = 0;
   virtual void Finish(std::string& /*out*/) {}

@@ -54,18 +54,16 @@ export const useLog = (table: TableName | undefined, last: number): UseQueryResu
     { keepsPrevious: true },
   );
 
-/** The table under the name that it had at `version`. Undefined until that is known. */
-export function useNameAt(table: TableName, version: string | undefined): TableName | undefined {
-  const diff = callOn("lochan_schema_diff", table, { from_version: version });
-  const renames = useRecords<{ before: string }>(
-    version === undefined
-      ? undefined
-      : `SELECT "before" FROM ${diff} WHERE change = 'table renamed'`,
+/** The table or view as `version` knew it, or nothing if it was not there. */
+export const useMemberAt = (
+  table: TableName | undefined,
+  version: string | undefined,
+): UseQueryResult<Member[]> =>
+  useRecords(
+    table && version !== undefined
+      ? `SELECT ${MEMBER_COLUMNS} FROM ${callOn("lochan_name_at", table, { version })}`
+      : undefined,
   );
-  if (version !== undefined && renames.isPending) return undefined;
-  // A view has no such diff, and a wrong version fails again in the query that follows.
-  return { schema: table.schema, name: renames.data?.[0]?.before ?? table.name };
-}
 
 export interface Status {
   catalog: string;

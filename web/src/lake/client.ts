@@ -98,7 +98,8 @@ export async function run(sql: string, options: RunOptions = {}): Promise<Result
   for await (let lines of linesOf(response, options.signal)) {
     if (!result) {
       const end = lines.indexOf(NEWLINE) + 1;
-      result = new Result((parse(lines.subarray(0, end)) as { columns: Column[] }).columns);
+      const heading = parse(lines.subarray(0, end)) as { columns: Column[]; is_count: boolean };
+      result = new Result(heading.columns, heading.is_count);
       lines = lines.subarray(end);
       if (lines.length === 0) continue;
     }

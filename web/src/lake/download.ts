@@ -52,8 +52,13 @@ export async function jsonOf(result: Result): Promise<Blob> {
     for (let n = 2; taken.has(key); n++) key = `${name}_${n}`;
     taken.add(key);
     const start = `${JSON.stringify(key)}:`;
-    const isBare = (text: string) => type === "BOOLEAN" || (numeric && /^-?\d/.test(text));
-    return (cell: Cell) => start + (cell !== null && isBare(cell) ? cell : JSON.stringify(cell));
+    return (cell: Cell) => {
+      const isBare = cell !== null && (type === "BOOLEAN" || (numeric && /^-?[\d.]/.test(cell)));
+      return (
+        start +
+        (isBare ? cell.replace(/^(-?)\./, (_, sign: string) => `${sign}0.`) : JSON.stringify(cell))
+      );
+    };
   });
   const rows = await spell(
     result,

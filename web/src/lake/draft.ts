@@ -1,18 +1,25 @@
-// The editor's text, which lasts as long as the tab, or until its user signs out.
+// The editor's text, which lasts as long as the tab, and is shown to no other user of it.
 const KEY = "lochan.v1.draft";
 
-export const loadDraft = (): string => sessionStorage.getItem(KEY) ?? "";
+type Owner = string | null;
 
-export function saveDraft(text: string): void {
-  try {
-    sessionStorage.setItem(KEY, text);
-  } catch {
-    // It is larger than the browser keeps, and an older one would mislead.
-    sessionStorage.removeItem(KEY);
-  }
+export function loadDraft(owner: Owner): string {
+  const draft = JSON.parse(sessionStorage.getItem(KEY) ?? "null") as {
+    owner: Owner;
+    text: string;
+  } | null;
+  return draft?.owner === owner ? draft.text : "";
 }
 
-/** Takes the text out of the address, or a reload would put it in place of the draft. */
-export function forgetLinkedSql(): void {
-  if (location.hash) history.replaceState(null, "", location.pathname + location.search);
+export function forgetDraft(): void {
+  sessionStorage.removeItem(KEY);
+}
+
+export function saveDraft(owner: Owner, text: string): void {
+  try {
+    sessionStorage.setItem(KEY, JSON.stringify({ owner, text }));
+  } catch {
+    // It is larger than the browser keeps, and an older one would mislead.
+    forgetDraft();
+  }
 }

@@ -30,7 +30,11 @@ export class Result {
   private readonly blocks: Block[] = [];
   private readonly parsed = new Map<Block, Row[]>();
 
-  constructor(readonly columns: Column[]) {}
+  /** With `isCount`, the statement gave no rows, and the one value is how many it changed. */
+  constructor(
+    readonly columns: Column[],
+    readonly isCount: boolean,
+  ) {}
 
   /** Of whole lines, each a row. */
   append(lines: Uint8Array): void {

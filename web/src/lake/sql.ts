@@ -17,9 +17,10 @@ export function tableSql({ schema, name }: TableName, version?: string): string 
   return `lake.${identifier(schema)}.${identifier(name)}${at}`;
 }
 
-type Argument = string | number | boolean | string[] | { sql: string };
+type Argument = string | number | boolean | null | string[] | { sql: string };
 
 function argumentSql(value: Argument): string {
+  if (value === null) return "NULL";
   if (typeof value === "string") return literal(value);
   if (Array.isArray(value)) return `[${value.map(literal).join(", ")}]::VARCHAR[]`;
   return typeof value === "object" ? value.sql : String(value);

@@ -18,6 +18,8 @@ import { Dialog } from "./Dialog";
 ModuleRegistry.registerModules([InfiniteRowModelModule, CellStyleModule, RowStyleModule]);
 
 const LONGEST_SHOWN = 500;
+const LONGEST_OPENED = 100_000;
+const SAMPLED_ROWS = 100;
 
 const theme = themeQuartz.withParams({
   backgroundColor: "var(--page)",
@@ -87,7 +89,10 @@ function columnsOf({
   formerly,
   ...props
 }: GridProps): ColDef<Row>[] {
-  const sample = result.rows(0, 100);
+  const sample = [
+    ...result.rows(0, SAMPLED_ROWS),
+    ...result.rows(Math.max(SAMPLED_ROWS, result.length - SAMPLED_ROWS)),
+  ];
   return result.columns.slice(0, columnCount).map((column, i) => {
     const lengthOf = (row: Row) => {
       const before = formerly?.(row, column);
@@ -168,22 +173,25 @@ export default function Grid(props: GridProps): ReactNode {
       },
     }),
   );
-  const fill = useEffectEvent(() => {
+  // A result that grows may bring longer values, and then the columns are laid out again.
+  const widths = useRef<number[]>([]);
+  const layOut = useEffectEvent((isNew: boolean) => {
     const rowNumbers: ColDef<Row> = {
       colId: "row",
       pinned: "left",
       resizable: false,
-      width: 70,
+      width: 22 + 7 * Math.max(4, String(result.length).length),
       cellClass: "number row-number",
       valueGetter: ({ node }) => (node?.rowIndex ?? 0) + 1,
     };
-    api.current?.updateGridOptions({
-      columnDefs: [...(props.titles ? [] : [rowNumbers]), ...columnsOf(props)],
-      datasource: {
-        getRows: ({ startRow, endRow, ...answer }) =>
-          answer.successCallback(result.rows(startRow, endRow), result.length),
-      },
-    });
+    const columns = [...(props.titles ? [] : [rowNumbers]), ...columnsOf(props)];
+    const before = isNew ? [] : widths.current;
+    widths.current = columns.map(({ width = 0 }, i) => Math.max(width, before[i] ?? 0));
+    if (widths.current.join() === before.join()) return;
+    api.current?.setGridOption(
+      "columnDefs",
+      columns.map((column, i) => ({ ...column, width: widths.current[i] })),
+    );
   });
 
   useEffect(() => {
@@ -191,9 +199,16 @@ export default function Grid(props: GridProps): ReactNode {
     const grid = (api.current = create(holder.current));
     return () => grid.destroy();
   }, []);
-  useEffect(() => fill(), [result]);
+  useEffect(() => {
+    layOut(true);
+    api.current?.setGridOption("datasource", {
+      getRows: ({ startRow, endRow, ...answer }) =>
+        answer.successCallback(result.rows(startRow, endRow), result.length),
+    });
+  }, [result]);
   useEffect(() => {
     if (!api.current?.isLastRowIndexKnown()) return;
+    layOut(false);
     api.current.setRowCount(length, true);
     api.current.refreshInfiniteCache();
   }, [length]);
@@ -205,8 +220,11 @@ export default function Grid(props: GridProps): ReactNode {
         <Dialog title={opened.column.name} onClose={() => setOpened(undefined)}>
           <p className="quiet">{opened.column.type}</p>
           <pre className={opened.cell === null ? "whole null" : "whole"}>
-            {opened.cell ?? "NULL"}
+            {opened.cell?.slice(0, LONGEST_OPENED) ?? "NULL"}
           </pre>
+          {(opened.cell?.length ?? 0) > LONGEST_OPENED && (
+            <p className="incomplete">This is only its start. Copying takes all of it.</p>
+          )}
           <footer>
             <CopyButton text={opened.cell ?? ""} label="Copy the value" />
             <button onClick={() => setOpened(undefined)}>Close</button>

@@ -4,7 +4,7 @@ import type { ReactNode } from "react";
 import { Link, useLocation } from "wouter";
 
 import type { Caller } from "../lake/catalog";
-import { forgetLinkedSql, saveDraft } from "../lake/draft";
+import { forgetDraft } from "../lake/draft";
 import { refreshAll } from "../lake/queries";
 import { currentToken, setToken } from "../lake/token";
 import { Tab } from "../parts/controls";
@@ -22,8 +22,7 @@ const PLACES = {
 };
 
 function signOut() {
-  saveDraft("");
-  forgetLinkedSql();
+  forgetDraft();
   setToken(null);
 }
 

@@ -9,7 +9,8 @@ import { tableAddress } from "../../parts/address";
 import { formatCount } from "../../parts/format";
 import { KindIcon, List } from "../../parts/layout";
 import { Empty, Loaded, Notice } from "../../parts/states";
-import { FromStart, type Range } from "./FromStart";
+
+type Changed = Member & Record<"change" | "last_name", string>;
 
 const MOST_LISTED = 500;
 
@@ -22,13 +23,19 @@ const CHANGES: Record<string, string> = {
   unknown: "Not known, since a snapshot between has expired",
 };
 
-function ChangedTables({ from, to }: { from: string; to: string }): ReactNode {
-  const changed = useRecords<Member & { change: string }>(
-    `SELECT ${MEMBER_COLUMNS}, change FROM ${call("lochan_changed_tables", [], { from_version: from, to_version: to })}
+export function LakeDiff({ from, to }: { from: string; to: string }): ReactNode {
+  const changed = useRecords<Changed>(
+    `SELECT ${MEMBER_COLUMNS}, change, last_name FROM ${call("lochan_changed_tables", [], { from_version: from, to_version: to })}
      ORDER BY change = 'unknown', lower(schema_name), lower(table_name)`,
   );
-  const linkTo = (member: Member) => (
-    <Link className="with-icon" href={tableAddress(member, { tab: "history", from, to })}>
+  const linkTo = (member: Changed) => (
+    <Link
+      className="with-icon"
+      href={tableAddress(
+        { schema: member.schema, name: member.last_name },
+        { tab: "history", from, to },
+      )}
+    >
       <KindIcon kind={member.kind} />
       {member.schema}.{member.name}
     </Link>
@@ -57,8 +64,4 @@ function ChangedTables({ from, to }: { from: string; to: string }): ReactNode {
       }
     </Loaded>
   );
-}
-
-export function LakeDiff(range: Range): ReactNode {
-  return <FromStart {...range}>{(from) => <ChangedTables from={from} to={range.to} />}</FromStart>;
 }

@@ -18,7 +18,7 @@ export function Restore(props: {
       action="Restore"
       isDangerous
       sqlOf={(field) =>
-        `CALL ${callOn("lochan_restore", table, { version, message: field("message") || undefined })}`
+        `CALL ${callOn("lochan_restore", table, { version, follow_renames: table && true, message: field("message") || undefined })}`
       }
       onDone={() => {
         onClose();

@@ -1,15 +1,13 @@
 import { Equal } from "lucide-react";
 import type { ReactNode } from "react";
 
-import { useNameAt } from "../../lake/catalog";
 import { useRecords, useResult } from "../../lake/queries";
 import type { Cell, Column, Row } from "../../lake/result";
 import { callOn, type TableName } from "../../lake/sql";
 import { counted, formatCount } from "../../parts/format";
 import Grid from "../../parts/Grid";
 import { List } from "../../parts/layout";
-import { Empty, Loaded, Loading } from "../../parts/states";
-import { FromStart, type Range } from "./FromStart";
+import { Empty, Failed, Loaded } from "../../parts/states";
 
 const MOST_ROWS = 10_000;
 const KINDS = ["added", "removed", "changed"];
@@ -18,6 +16,22 @@ const KINDS = ["added", "removed", "changed"];
 function formerly(row: Row, column: Column): Cell | undefined {
   const previous = JSON.parse(row.at(-1) ?? "{}") as Record<string, Cell>;
   return Object.hasOwn(previous, column.name) ? previous[column.name] : undefined;
+}
+
+// Documentation is a comment that holds a JSON object.
+function spelled(change: Cell, text: string): string {
+  if (change !== "comment" || !text.startsWith("{")) return text;
+  try {
+    const parts = Object.entries(JSON.parse(text) as Record<string, unknown>);
+    const isText = parts.every(([, part]) =>
+      [part].flat().every((each) => typeof each === "string"),
+    );
+    return isText
+      ? parts.map(([name, part]) => `${name}: ${[part].flat().join(", ")}`).join(" · ")
+      : text;
+  } catch {
+    return text;
+  }
 }
 
 // Columns go by their places, since the table may have one called `change` or `previous`.
@@ -45,6 +59,7 @@ function RowChanges({ diff }: { diff: string }): ReactNode {
           <Empty icon={Equal} title="The rows are the same" />
         ) : (
           <>
+            {counts.error && <Failed error={counts.error} />}
             <Grid
               result={result}
               columnCount={width - 1}
@@ -69,7 +84,15 @@ function RowChanges({ diff }: { diff: string }): ReactNode {
   );
 }
 
-function Changes({ table, from, to }: { table: TableName; from: string; to: string }): ReactNode {
+export function TableDiff({
+  table,
+  from,
+  to,
+}: {
+  table: TableName;
+  from: string;
+  to: string;
+}): ReactNode {
   const range = { from_version: from, to_version: to };
   const schema = useRecords<Record<"change" | "column_name" | "before" | "after", Cell>>(
     `FROM ${callOn("lochan_schema_diff", table, range)}`,
@@ -88,8 +111,16 @@ function Changes({ table, from, to }: { table: TableName; from: string; to: stri
                     show: ({ change }) => <span className="sentence">{change}</span>,
                   },
                   { title: "Column", show: ({ column_name }) => column_name },
-                  { title: "Before", show: ({ before }) => before !== null && <del>{before}</del> },
-                  { title: "After", show: ({ after }) => after !== null && <ins>{after}</ins> },
+                  {
+                    title: "Before",
+                    show: ({ change, before }) =>
+                      before !== null && <del>{spelled(change, before)}</del>,
+                  },
+                  {
+                    title: "After",
+                    show: ({ change, after }) =>
+                      after !== null && <ins>{spelled(change, after)}</ins>,
+                  },
                 ]}
               />
             </div>
@@ -98,15 +129,5 @@ function Changes({ table, from, to }: { table: TableName; from: string; to: stri
         </>
       )}
     </Loaded>
-  );
-}
-
-export function TableDiff({ table, ...range }: Range & { table: TableName }): ReactNode {
-  const then = useNameAt(table, range.to);
-  if (!then) return <Loading />;
-  return (
-    <FromStart {...range}>
-      {(from) => <Changes key={`${from} ${range.to}`} table={then} from={from} to={range.to} />}
-    </FromStart>
   );
 }

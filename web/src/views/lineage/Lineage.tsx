@@ -47,6 +47,7 @@ function Graph({ flows, members }: { flows: Flow[]; members: Member[] }): ReactN
     return (
       <Empty icon={Workflow} title="No lineage is recorded">
         Imports, views and statements such as <code>CREATE TABLE AS</code> record what they read.
+        Tables that you may not read are left out.
       </Empty>
     );
   }

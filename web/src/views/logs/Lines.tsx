@@ -27,7 +27,13 @@ function Marked({ line }: { line: string }): ReactNode {
 
 function Line({ row, columns }: { row: Row; columns: string[] }): ReactNode {
   const [isOpen, setOpen] = useState(false);
-  const values = row.slice(OWN_COLUMNS);
+  const values = row.slice(0, -OWN_COLUMNS);
+  const [time, line] = row.slice(-OWN_COLUMNS);
+  const fields = () =>
+    columns
+      .flatMap((name, i) => (values[i] == null ? [] : `${name}=${values[i]}`))
+      .join(" ")
+      .replaceAll(MATCH_START, "");
   const severity = values[columns.findIndex((name) => SEVERITIES.includes(name.toLowerCase()))];
   const tone = /^(err|fatal|crit)/i.test(severity ?? "")
     ? "bad"
@@ -37,10 +43,10 @@ function Line({ row, columns }: { row: Row; columns: string[] }): ReactNode {
   return (
     <details onToggle={(event) => setOpen(event.currentTarget.open)}>
       <summary>
-        {row[0] && <time>{row[0]}</time>}
+        {time && <time>{time}</time>}
         {severity !== undefined && <span className={`severity ${tone}`}>{severity}</span>}
         <span className="text">
-          <Marked line={row[1] ?? ""} />
+          <Marked line={line || fields()} />
         </span>
       </summary>
       {isOpen && (
@@ -60,8 +66,9 @@ function Line({ row, columns }: { row: Row; columns: string[] }): ReactNode {
   );
 }
 
-/** `columns` are the table's. A line that was opened stays so while others arrive. */
-export function Lines({ result, columns }: { result: Result; columns: string[] }): ReactNode {
+/** A line that was opened stays so while others arrive. One with no text shows its fields. */
+export function Lines({ result }: { result: Result }): ReactNode {
+  const columns = result.columns.slice(0, -OWN_COLUMNS).map(({ name }) => name);
   const seen = new Map<string, number>();
   return (
     <div className="lines" role="log" aria-label="Matches" aria-live="off">

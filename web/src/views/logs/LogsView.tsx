@@ -123,6 +123,7 @@ function TableSearch({ table, columns }: { table: TableName; columns: TableColum
   const times = columns
     .filter(({ column_type }) => isOfTimes(column_type))
     .map(({ column_name }) => column_name);
+  const stamp = columns.find(({ column_type }) => isOfTimes(column_type) && column_type !== "DATE");
   const isCustom = range === "custom";
   const search: Search = {
     table,
@@ -130,7 +131,11 @@ function TableSearch({ table, columns }: { table: TableName; columns: TableColum
     regex: parameters.regex !== undefined,
     matchesCase: parameters.case !== undefined,
     column: parameters.column,
-    timeColumn: parameters.time ?? USUAL_TIMES.find((name) => times.includes(name)) ?? times[0],
+    timeColumn:
+      parameters.time ??
+      USUAL_TIMES.find((name) => times.includes(name)) ??
+      stamp?.column_name ??
+      times[0],
     span: RANGES.get(range)?.span,
     since: isCustom ? parameters.since : undefined,
     until: isCustom ? parameters.until : undefined,

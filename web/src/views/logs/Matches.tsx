@@ -97,7 +97,7 @@ export function Matches(props: {
               ) : (
                 hasTimes && <div className="log-histogram" />
               )}
-              <Lines result={result} columns={columns.map(({ column_name }) => column_name)} />
+              <Lines result={result} />
               <footer className="status-bar">
                 {result.length < most
                   ? counted(result.length, "match", "matches")

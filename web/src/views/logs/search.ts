@@ -30,7 +30,7 @@ export interface Search {
 
 function grep(search: Search, named: Parameters<typeof call>[2]): string {
   const { table, span, since, until, timeColumn } = search;
-  return call("lochan_grep", [table.name, search.pattern], {
+  return call("lochan_grep", [table.name, search.pattern || null], {
     schema: table.schema,
     regex: search.regex,
     ignore_case: !search.matchesCase,
@@ -44,7 +44,7 @@ function grep(search: Search, named: Parameters<typeof call>[2]): string {
   });
 }
 
-/** Each row has its time, its marked text, and then the table's columns. */
+/** Each row has the table's columns, and then its time and its marked text. */
 export const linesSql = (search: Search, last: number): string =>
   `FROM ${grep(search, { marked: true, all_columns: true, last })}`;
 

@@ -12,16 +12,10 @@ import type { Run } from "./run";
 
 const Chart = lazy(() => import("./Chart"));
 
+const STAYS = "Any statement that had already committed stays so.";
+
 const durationOf = ({ milliseconds }: Run) =>
   milliseconds < 1000 ? `${Math.round(milliseconds)} ms` : `${(milliseconds / 1000).toFixed(1)} s`;
-
-// How the server answers a statement that gives no rows.
-function rowsChanged(result: Result | undefined): string | undefined {
-  const isCount =
-    result?.length === 1 && result.columns.map(({ name }) => name).join() === "rows_changed";
-  const count = isCount ? result.rows()[0]?.[0] : undefined;
-  return count && /^\d+$/.test(count) ? count : undefined;
-}
 
 function Rows(props: {
   run: Run;
@@ -61,6 +55,13 @@ function Rows(props: {
         <Empty icon={Rows3} title="No rows">
           {result.columns.map((column) => column.name).join(", ")}
         </Empty>
+      ) : result.columns[1]?.name === "explain_value" ? (
+        <pre className="scrolling plan">
+          {result
+            .rows(0, 10)
+            .map((row) => row[1])
+            .join("\n")}
+        </pre>
       ) : isChart ? (
         <Suspense fallback={<Loading />}>
           <Chart result={result} length={run.length} />
@@ -89,7 +90,7 @@ export function Outcome({
     );
   }
   const { state, result, error } = run;
-  const changed = state === "done" ? rowsChanged(result) : undefined;
+  const changed = state === "done" && result?.isCount ? (result.rows()[0]?.[0] ?? "0") : undefined;
   if (changed !== undefined) {
     return (
       <Empty icon={CircleCheck} title="Done">
@@ -100,7 +101,7 @@ export function Outcome({
   if (state === "cancelled" && !result) {
     return (
       <Empty icon={Ban} title="Cancelled">
-        Statements that had already committed stay so.
+        {STAYS}
       </Empty>
     );
   }
@@ -109,6 +110,7 @@ export function Outcome({
       {error && (
         <Notice tone="danger">
           <pre>{reasonOf(error)}</pre>
+          {/;\s*\S/.test(run.sql) && <p className="quiet">{STAYS}</p>}
           {error instanceof LakeError && error.position !== undefined && (
             <button className="link" onClick={onGoToError}>
               Go to the place

@@ -9,14 +9,15 @@ import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { bracketMatching, HighlightStyle, syntaxHighlighting } from "@codemirror/language";
 import { setDiagnostics } from "@codemirror/lint";
 import { searchKeymap } from "@codemirror/search";
-import { Transaction } from "@codemirror/state";
+import { EditorState } from "@codemirror/state";
 import { EditorView, keymap, lineNumbers, placeholder } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
 
 import { LakeError } from "../../lake/client";
-import { forgetLinkedSql, saveDraft } from "../../lake/draft";
+import { loadDraft, saveDraft } from "../../lake/draft";
+import { onTokenChange } from "../../lake/token";
 import { complete, DUCKDB } from "./completion";
-import { cancel, type Run } from "./run";
+import { type Run, start } from "./run";
 
 const colours = HighlightStyle.define([
   { tag: tags.keyword, color: "var(--keyword)" },
@@ -26,19 +27,28 @@ const colours = HighlightStyle.define([
   { tag: tags.comment, color: "var(--quiet)", fontStyle: "italic" },
 ]);
 
-export function createEditor(
-  parent: HTMLElement,
-  doc: string,
-  onRun: (view: EditorView) => void,
-): EditorView {
-  const always = (act: (view: EditorView) => void) => (view: EditorView) => {
-    closeCompletion(view);
-    act(view);
-    return true;
-  };
-  return new EditorView({
-    parent,
-    doc,
+// With what can be undone, which outlasts a visit to another view.
+let lastState: EditorState | undefined;
+onTokenChange(() => (lastState = undefined));
+
+/** The selection, or else all. */
+export function runText(view: EditorView): boolean {
+  const { selection, doc } = view.state;
+  const { from, to } = selection.main.empty ? { from: 0, to: doc.length } : selection.main;
+  const sql = doc.sliceString(from, to);
+  closeCompletion(view);
+  view.focus();
+  if (sql.trim() !== "") void start(sql, from);
+  return true;
+}
+
+export function createEditor(parent: HTMLElement, owner: string | null): EditorView {
+  return new EditorView({ parent, state: lastState ?? firstState(owner) });
+}
+
+function firstState(owner: string | null): EditorState {
+  return EditorState.create({
+    doc: loadDraft(owner),
     extensions: [
       lineNumbers(),
       history(),
@@ -49,19 +59,18 @@ export function createEditor(
       autocompletion({ override: [complete], icons: false }),
       placeholder("SELECT … FROM …"),
       keymap.of([
-        { key: "Mod-Enter", run: always(onRun) },
-        { key: "Escape", run: always(cancel) },
+        { key: "Mod-Enter", run: runText },
         { key: "Tab", run: acceptCompletion },
         ...closeBracketsKeymap,
-        ...defaultKeymap,
+        // Escape is for cancelling, even while something is selected.
+        ...defaultKeymap.filter(({ key }) => key !== "Escape"),
         ...historyKeymap,
         ...searchKeymap,
       ]),
       EditorView.contentAttributes.of({ "aria-label": "SQL" }),
-      EditorView.updateListener.of(({ docChanged, state, transactions }) => {
-        if (docChanged) saveDraft(state.doc.toString());
-        if (docChanged && transactions.some((each) => each.annotation(Transaction.userEvent)))
-          forgetLinkedSql();
+      EditorView.updateListener.of(({ docChanged, state }) => {
+        lastState = state;
+        if (docChanged) saveDraft(owner, state.doc.toString());
       }),
     ],
   });

@@ -1,4 +1,4 @@
-import { Pencil } from "lucide-react";
+import { Pencil, Unplug } from "lucide-react";
 import { type ReactNode, useState } from "react";
 
 import { columnsSql, type TableColumn } from "../../lake/catalog";
@@ -7,7 +7,7 @@ import { type TableName, tableSql } from "../../lake/sql";
 import { useAddress } from "../../parts/address";
 import { counted, DASH, formatCount } from "../../parts/format";
 import { List } from "../../parts/layout";
-import { Loaded } from "../../parts/states";
+import { Empty, Loaded } from "../../parts/states";
 import { Distribution } from "./Distribution";
 import { DocumentColumn } from "./documenting";
 
@@ -66,34 +66,43 @@ export function Columns(props: {
 
   return (
     <Loaded query={query}>
-      {(columns) => (
-        <>
-          <div className="scrolling columns">
-            <List
-              items={columns}
-              columns={[
-                { title: "Column", show: (column) => <Name column={column} /> },
-                { title: "Description", show: documentation },
-                { title: "Values", show: (column) => <Distribution rows={rows} column={column} /> },
-              ]}
-            />
-          </div>
-          <footer className="status-bar">
-            {counted(columns.length, "column")}
-            <span className="spacer" />
-            Values are of{" "}
-            {readsAll ? "every row." : `the first ${formatCount(SAMPLED_ROWS)} rows at most.`}
-            {!readsAll && (
-              <button className="link" onClick={() => setReadsAll(true)}>
-                Use every row
-              </button>
+      {(columns) =>
+        columns.length === 0 ? (
+          <Empty icon={Unplug} title="This view cannot be run">
+            Its preview says why.
+          </Empty>
+        ) : (
+          <>
+            <div className="scrolling columns">
+              <List
+                items={columns}
+                columns={[
+                  { title: "Column", show: (column) => <Name column={column} /> },
+                  { title: "Description", show: documentation },
+                  {
+                    title: "Values",
+                    show: (column) => <Distribution rows={rows} column={column} />,
+                  },
+                ]}
+              />
+            </div>
+            <footer className="status-bar">
+              {counted(columns.length, "column")}
+              <span className="spacer" />
+              Values are of{" "}
+              {readsAll ? "every row." : `the first ${formatCount(SAMPLED_ROWS)} rows at most.`}
+              {!readsAll && (
+                <button className="link" onClick={() => setReadsAll(true)}>
+                  Use every row
+                </button>
+              )}
+            </footer>
+            {edited && (
+              <DocumentColumn table={table} column={edited} onClose={() => setEdited(undefined)} />
             )}
-          </footer>
-          {edited && (
-            <DocumentColumn table={table} column={edited} onClose={() => setEdited(undefined)} />
-          )}
-        </>
-      )}
+          </>
+        )
+      }
     </Loaded>
   );
 }

@@ -16,6 +16,8 @@ interface Summary {
   different: string;
   least?: Cell;
   most?: Cell;
+  /** Infinities and NaN, which no bar has. */
+  endless?: Cell;
   /** JSON: for each bar or value, what it is and its count. */
   parts: Cell;
 }
@@ -40,7 +42,9 @@ function summarySql(rows: string, { column_name, column_type }: TableColumn): st
     isDate || column_type.includes("INT")
       ? `2 * x / ceil((2 * span + 1) / ${BARS})`
       : `x / span * ${BARS}`;
-  return `${start}, min(v) AS least, max(v) AS most,
+  const isPlaced = `coalesce(isfinite(${place}), false)`;
+  return `${start}, min(v) FILTER (${isPlaced}) AS least, max(v) FILTER (${isPlaced}) AS most,
+      string_agg(v::VARCHAR, ', ' ORDER BY v) FILTER (NOT ${isPlaced}) AS endless,
       (SELECT to_json(list([bar::VARCHAR, n::VARCHAR])) FROM (
         SELECT if(span = 0, 0, least(floor(${bar}), ${BARS - 1}))::INTEGER AS bar, sum(n) AS n
         FROM (SELECT x - min(x) OVER () AS x, max(x) OVER () - min(x) OVER () AS span, n
@@ -62,9 +66,10 @@ function Histogram({ summary, parts }: { summary: Summary; parts: Part[] }): Rea
         })}
       </div>
       <div className="range">
-        <span>{summary.least}</span>
+        {summary.least && <span>{summary.least}</span>}
         {summary.most !== summary.least && <span>{summary.most}</span>}
       </div>
+      {summary.endless && <div className="range">In no bar: {summary.endless}</div>}
     </>
   );
 }
@@ -79,7 +84,9 @@ function Commonest({ summary, parts }: { summary: Summary; parts: Part[] }): Rea
         style={{ backgroundSize: `${100 * share}% 100%` }}
         title={counted(count, "row")}
       >
-        <span>{value === "" ? <i className="quiet">empty</i> : value}</span>
+        <span>
+          {value === "" ? <i className="quiet">empty</i> : value.replaceAll(/\r?\n|\r/g, "↵")}
+        </span>
         <small>{formatShare(share)}</small>
       </div>
     );

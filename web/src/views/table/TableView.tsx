@@ -2,16 +2,15 @@ import { FileQuestion, Pencil, SquareTerminal, TextSearch } from "lucide-react";
 import { lazy, type ReactNode, Suspense, useState } from "react";
 import { Link } from "wouter";
 
-import { useCanWrite, useNameAt } from "../../lake/catalog";
+import { useCanWrite, useMemberAt } from "../../lake/catalog";
 import { hasCode } from "../../lake/client";
 import { useRecords } from "../../lake/queries";
-import { type Cell, listOf } from "../../lake/result";
 import { callOn, type TableName, tableSql } from "../../lake/sql";
 import { addressOf, editorAddress, tableAddress, useAddress, useTitle } from "../../parts/address";
 import { Tab } from "../../parts/controls";
-import { counted, formatBytes } from "../../parts/format";
-import { Chips, KindIcon } from "../../parts/layout";
+import { KindIcon } from "../../parts/layout";
 import { Empty, Loaded, Loading } from "../../parts/states";
+import { About, type TableFacts } from "./About";
 import { Columns } from "./Columns";
 import { DocumentTable } from "./documenting";
 import { Indexes } from "./Indexes";
@@ -22,45 +21,16 @@ const Files = lazy(() => import("./Files"));
 const History = lazy(() => import("../history/History"));
 const Lineage = lazy(() => import("../lineage/Lineage"));
 
-interface TableFacts {
-  kind: string;
-  row_count: Cell;
-  size_bytes: Cell;
-  description: Cell;
-  owner: Cell;
-  tags: Cell;
-  partitioned_by: Cell;
-  sorted_by: Cell;
-}
-
 const TABS = ["Preview", "Columns", "Files", "Indexes", "History", "Lineage"];
 const TABS_OF_VIEWS = ["Preview", "Columns", "History", "Lineage"];
 const TABS_WITH_VERSIONS = ["preview", "columns", "files"];
-
-function About({ facts }: { facts: TableFacts }): ReactNode {
-  const parts = [
-    facts.kind === "view" && "View",
-    facts.row_count && counted(facts.row_count, "row"),
-    facts.size_bytes && formatBytes(facts.size_bytes),
-    facts.partitioned_by && `partitioned by ${facts.partitioned_by}`,
-    facts.sorted_by && `sorted by ${facts.sorted_by}`,
-    facts.owner && `owned by ${facts.owner}`,
-  ];
-  return (
-    <>
-      {facts.description && <p className="text description">{facts.description}</p>}
-      <p className="quiet">
-        {parts.filter(Boolean).join(" · ")} <Chips texts={listOf(facts.tags)} />
-      </p>
-    </>
-  );
-}
 
 function Table({ table }: { table: TableName }): ReactNode {
   const { tab = "preview", version: chosen } = useAddress().parameters;
   const hasVersions = TABS_WITH_VERSIONS.includes(tab);
   const version = hasVersions ? chosen : undefined;
-  const then = useNameAt(table, version);
+  const past = useMemberAt(table, version);
+  const then = version === undefined ? table : past.data?.[0];
   const query = useRecords<TableFacts>(
     then &&
       `SELECT * REPLACE (to_json(tags) AS tags) FROM ${callOn("lochan_tables", then, { version })}`,
@@ -88,7 +58,7 @@ function Table({ table }: { table: TableName }): ReactNode {
             <span className="quiet">{table.schema}.</span>
             {table.name}
           </h1>
-          {facts && <About facts={facts} />}
+          {facts && then && <About key={tab} facts={facts} rows={tableSql(then, version)} />}
         </div>
         {facts && canEdit && (
           <button onClick={() => setEditing(true)}>
@@ -128,14 +98,18 @@ function Table({ table }: { table: TableName }): ReactNode {
       </div>
       <Suspense fallback={<Loading />}>
         {tab === "history" ? (
-          !query.isPending && <History table={table} isView={facts?.kind === "view"} />
+          <History table={table} />
         ) : isGone ? (
           <Empty icon={FileQuestion} title="There is no such table">
             If it was dropped, its{" "}
             <Link href={tableAddress(table, { tab: "history" })}>history</Link> can bring it back.
           </Empty>
+        ) : then ? (
+          <Loaded query={query}>{() => contentOf(then)}</Loaded>
         ) : (
-          <Loaded query={query}>{() => then && contentOf(then)}</Loaded>
+          <Loaded query={past}>
+            {() => <Empty icon={FileQuestion} title="That snapshot does not have it" />}
+          </Loaded>
         )}
       </Suspense>
       {isEditing && facts && (
