@@ -110,6 +110,7 @@ class Backend {
   // A condition that `column`, a TIMESTAMPTZ, is no later than the next parameter.
   virtual std::string NoLaterThan(std::string_view column) const = 0;
   virtual bool WantsIndexes() const = 0;
+  virtual bool HasPartialIndexes() const { return false; }
   // Whether ALTER TABLE can be rolled back. If not, RENAME TABLE must move several tables at once.
   virtual bool AltersInTransactions() const { return true; }
 

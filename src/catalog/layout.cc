@@ -158,6 +158,12 @@ Statements CreateCatalogIndexes(const Backend& backend, std::string_view prefix)
     statements.push_back(
         CreateIndex(index.name, std::format("{}{}", prefix, index.name), index.columns));
   }
+  // Being partial, it costs an insert nothing, and misleads no plan for the live files.
+  if (backend.HasPartialIndexes()) {
+    statements.push_back(
+        CreateIndex("ended_files", std::format("{}ducklake_data_file", prefix), "end_snapshot"));
+    statements.back().sql += " WHERE end_snapshot IS NOT NULL";
+  }
   return statements;
 }
 

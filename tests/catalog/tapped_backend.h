@@ -40,6 +40,7 @@ class TappedBackend final : public Backend {
     return real_->NoLaterThan(column);
   }
   bool WantsIndexes() const override { return real_->WantsIndexes(); }
+  bool HasPartialIndexes() const override { return real_->HasPartialIndexes(); }
   bool AltersInTransactions() const override { return real_->AltersInTransactions(); }
   std::string_view CatalogType(std::string_view type) const override {
     return real_->CatalogType(type);

@@ -100,6 +100,7 @@ class PostgresBackend final : public Backend {
   }
 
   bool WantsIndexes() const override { return true; }
+  bool HasPartialIndexes() const override { return true; }
 
   std::string InlinedType(const Column& column) const override {
     using enum TypeId;

@@ -104,6 +104,7 @@ class SqliteBackend final : public Backend {
   }
 
   bool WantsIndexes() const override { return true; }
+  bool HasPartialIndexes() const override { return true; }
 
   std::string_view CatalogType(std::string_view type) const override {
     return type == "BIGINT" || type == "BOOLEAN" ? "BIGINT" : "VARCHAR";

@@ -69,15 +69,20 @@ TableHistory LoadHistoryAfter(ConnectionPool& pool, ObjectId table, const Snapsh
   const auto choose = [&](bool has_inlined_deletions) {
     Statement chosen = FilesBetween(earlier.next_file_id, {INT64_MAX});
     if (!with_deletes) return chosen;
-    chosen.sql +=
-        " OR end_snapshot > ? OR data_file_id IN (SELECT data_file_id FROM @ducklake_delete_file "
-        "WHERE table_id = ? AND delete_file_id >= ?)";
-    chosen.parameters.insert(chosen.parameters.end(), {earlier.id, table, earlier.next_file_id});
-    if (!has_inlined_deletions) return chosen;
-    chosen.sql +=
-        std::format(" OR data_file_id IN (SELECT file_id FROM {} WHERE begin_snapshot > ?)",
-                    CatalogTable(InlinedDeleteTableName(table)));
-    chosen.parameters.emplace_back(earlier.id);
+    // Each part can go by an index, as their OR could not.
+    chosen.sql = std::format(
+        "data_file_id IN (SELECT data_file_id FROM (SELECT data_file_id FROM @ducklake_data_file "
+        "WHERE {} "
+        "UNION SELECT data_file_id FROM @ducklake_data_file WHERE end_snapshot > ? "
+        "UNION SELECT data_file_id FROM @ducklake_delete_file WHERE delete_file_id >= ?{}) AS "
+        "changed)",
+        chosen.sql,
+        has_inlined_deletions
+            ? std::format(" UNION SELECT file_id FROM {} WHERE begin_snapshot > ?",
+                          CatalogTable(InlinedDeleteTableName(table)))
+            : "");
+    chosen.parameters.insert(chosen.parameters.end(), {earlier.id, earlier.next_file_id});
+    if (has_inlined_deletions) chosen.parameters.emplace_back(earlier.id);
     return chosen;
   };
   return LoadHistoryOf(pool, table, last, choose, patience);
