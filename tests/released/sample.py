@@ -2,7 +2,7 @@
 
 A release that changes what Lochan stores adds a folder, and leaves the others as they are:
 
-    ./dev build product && "$(tools/make-env build)/bin/python" -m tests.released.sample v4
+    ./dev build product && "$(tools/make-env build)/bin/python" -m tests.released.sample v5
 """
 
 import contextlib
@@ -13,7 +13,7 @@ import tempfile
 from pathlib import Path
 
 from tests.support.lake import Lake
-from tools.dev import hosts, mysql, postgres
+from tools.dev import clients, hosts, mysql, postgres
 from tools.dev.cluster import Cluster
 from tools.dev.server import Server, wait_until
 
@@ -59,7 +59,7 @@ HISTOGRAM = """{"resourceMetrics": [{"scopeMetrics": [{"metrics": [{"name": "wai
 TOKENS = {"root": "admin", "acme": "read:main@acme", "revoked": "admin"}
 
 
-def write(lake):
+def write(lake, *, with_clients=False):
     """Also leaves a backup, servers' state folders and their tokens beside the data path."""
     _execute(lake, HISTORY)
     with serve(lake) as server:
@@ -72,6 +72,8 @@ def write(lake):
         server.request("/v1/metrics", HISTOGRAM, Content_Type="application/json")
     _write_indexes(lake)
     _write_import(lake)
+    if with_clients:
+        _write_with_pyiceberg(lake)
     if lake.kind != "duckdb":
         _write_cluster(lake)
     for name, role in TOKENS.items():
@@ -111,6 +113,21 @@ def _write_import(lake):
         CREATE VIEW described AS FROM adopted;
         COMMENT ON COLUMN described.item IS 'its name'""",
     )
+
+
+def _write_with_pyiceberg(lake):
+    """Another node takes the commit, so that the hot rows stay."""
+    sys.path.append(str(clients.python_packages()))
+    import pyarrow
+    from pyiceberg.catalog.rest import RestCatalog
+
+    rows, state = pyarrow.table({"n": [1, 2, 3]}), lake.data_path.parent / "another"
+    with Server([lake.catalog, "--data-path", lake.data_path], state) as server:
+        catalog = RestCatalog("lake", uri=f"http://{server.http}/iceberg")
+        table = catalog.create_table("main.served", rows.schema, properties={"team": "é"})
+        table.append(rows, snapshot_properties={"job": "é"})
+        assert server.stop() == 0
+    shutil.rmtree(state)
 
 
 def _write_cluster(lake):
@@ -168,7 +185,7 @@ def _pack(kind, to):
         if database := SERVERS.get(kind):
             server = postgres.server(synced=False) if kind == "postgres" else mysql.server()
             catalog = held.enter_context(database.database(held.enter_context(server)))
-        write(Lake(f"{kind}:{catalog}", folder / "data"))
+        write(Lake(f"{kind}:{catalog}", folder / "data"), with_clients=True)
         if database:
             database.dump(catalog, folder / "catalog.sql")
         with tarfile.open(to / f"{kind}.tar.xz", "x:xz") as archive:

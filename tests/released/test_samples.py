@@ -8,6 +8,7 @@ import pytest
 from tests.released import sample
 from tests.support import damage
 from tests.support.evolving_model import CLEAN_UP
+from tests.support.iceberg import call, table_path
 from tests.support.lake import Lake
 from tests.support.search import groups_read
 from tests.support.streams import on_shared_catalogs
@@ -68,11 +69,11 @@ def test_every_snapshot_reads_as_it_did(run):
 
 def test_its_checksums_and_its_backup_still_serve(lake, run):
     backup = lake.data_path.parent / "backup"
-    damage.flip_a_bit(damage.data_files(lake)[0])
-    ((detail, action),) = run(
-        f"SELECT detail, action FROM lochan_repair('lake', backup => '{backup}')"
-    )
-    assert ("checksum" in detail, action) == (True, "replaced")
+    damage.flip_a_bit(next(lake.data_path.glob("shop/sales/year=2026/*")))
+    assert run(f"SELECT detail {VERIFY}") == [
+        ["Its checksum is not the one that it was written with"]
+    ]
+    assert run(f"SELECT action FROM lochan_repair('lake', backup => '{backup}')") == [["replaced"]]
     assert run(f"SELECT files_copied FROM lochan_backup('lake', '{backup}')") == [["0"]]
 
 
@@ -149,6 +150,16 @@ def test_its_copies_and_the_keys_of_its_cluster_serve(lake, release):
         for key in ("drained", "hot"):
             assert server.sql(f"SELECT count(*) FROM beats WHERE key = '{key}'") == [(1,)]
         assert server.send("beats", {"key": "drained"}, Idempotency_Key="drained")["duplicate"]
+
+
+@pytest.mark.parametrize("release", RELEASES[3:])
+def test_what_its_iceberg_clients_set_is_served(lake, release):
+    sample.unpack(release, lake)
+    with sample.serve(lake, "--override-data-path") as server:
+        served = call(server, "GET", table_path("served")).json()["metadata"]
+    assert served["properties"]["team"] == served["snapshots"][-1]["summary"]["job"] == "é"
+    assert served["current-snapshot-id"] > 1 << 32  # The client's, and not the lake's.
+    assert served["snapshots"][-1]["summary"]["total-records"] == "3"
 
 
 @damage.on_sqlite
