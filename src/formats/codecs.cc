@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <span>
 
 #include "core/error.h"
 
@@ -31,7 +32,7 @@ void MakeRoom(std::string& plain, size_t used, size_t most_bytes) {
 Bytef* AsZlibBytes(const char* bytes) { return reinterpret_cast<Bytef*>(const_cast<char*>(bytes)); }
 
 std::string InflateAll(std::string_view packed, int window_bits, size_t most_bytes) {
-  z_stream stream{.next_in = AsZlibBytes(packed.data()),
+  z_stream stream{.next_in = AsZlibBytes(std::span(packed).data()),
                   .avail_in = static_cast<uInt>(packed.size())};
   if (inflateInit2(&stream, window_bits) != Z_OK) throw std::bad_alloc();
   const std::unique_ptr<z_stream, int (*)(z_stream*)> ending(&stream, inflateEnd);
@@ -94,7 +95,7 @@ std::string Decompress(Codec codec, std::string_view packed, size_t most_bytes) 
 std::string Deflate(std::string_view plain) {
   constexpr int kLevel = 3;
   constexpr int kMemoryLevel = 8;
-  z_stream stream{.next_in = AsZlibBytes(plain.data()),
+  z_stream stream{.next_in = AsZlibBytes(std::span(plain).data()),
                   .avail_in = static_cast<uInt>(plain.size())};
   if (deflateInit2(&stream, kLevel, Z_DEFLATED, -MAX_WBITS, kMemoryLevel, Z_DEFAULT_STRATEGY) !=
       Z_OK)

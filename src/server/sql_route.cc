@@ -50,6 +50,7 @@ Offer Negotiate(const std::string& accept) {
   }
   if (best) return *best;
   std::vector<std::string> offered;
+  offered.reserve(kOffers.size());
   for (const Offer& offer : kOffers) offered.emplace_back(offer.media_type);
   throw Failure(Failure::Status::kNotAcceptable, "not_acceptable",
                 "Accept one of " + Join(offered, ", "));

@@ -71,8 +71,9 @@ TEST(Chunks, LaterCommitsLeaveASnapshotsManifestsAlone) {
 }
 
 TEST(Chunks, OneMoreFileRewritesFewOthers) {
-  std::mt19937_64 random(1);
+  auto random = std::mt19937_64(1);
   std::vector<Item> items;
+  items.reserve(20'000);
   for (int64_t order = 0; order < 20'000; ++order)
     items.push_back(
         {{std::max<int64_t>(order - 19'800, 0)}, kNever, order, static_cast<int64_t>(random())});

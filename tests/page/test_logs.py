@@ -120,4 +120,5 @@ def test_an_answer_without_a_node_s_rows_is_marked(page, ui, shop, tmp_path):
     page.keyboard.press("Control+Enter")
     expect(page.get_by_role("status")).to_contain_text("1 row in")
     page.get_by_role("link", name="Logs", exact=True).click()
-    expect(page.get_by_role("alert")).to_contain_text("were declared lost: a fire")
+    expect(page.get_by_role("alert")).to_contain_text(["were declared lost: a fire"])
+    expect(page.get_by_role("alert")).to_have_count(1)

@@ -29,6 +29,7 @@ std::map<FileId, RecordedFacts> LoadFileFacts(ConnectionPool& pool, ObjectId tab
   std::map<FileId, RecordedFacts> facts;
   if (files.empty() || leaves.empty()) return facts;
   std::vector<std::string> columns;
+  columns.reserve(leaves.size());
   for (const FieldId leaf : leaves) columns.push_back(std::to_string(leaf.value));
   Statements statements;
   for (const auto& [first, last] : StretchesOf(files)) {

@@ -43,6 +43,7 @@ int64_t Decoder::BlockCount() {
 
 const Node& Decoder::Branch(const Node& type) {
   if (--steps_left_ < 0) throw Error(ErrorKind::kInvalid, "it has far more values than bytes");
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): nodes belong to the schema.
   if (type.kind != Node::Kind::kUnion) return type;
   const int64_t branch = RawLong();
   if (branch < 0 || branch >= std::ssize(type.parts))

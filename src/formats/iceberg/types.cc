@@ -44,7 +44,7 @@ template <typename Number>
 std::optional<Number> NumberIn(std::string_view bytes) {
   Number number{};
   if (bytes.size() != sizeof(number)) return std::nullopt;
-  std::memcpy(&number, bytes.data(), sizeof(number));
+  std::memcpy(&number, bytes.data(), bytes.size());
   return number;
 }
 

@@ -68,6 +68,7 @@ Json AvroTypeOf(Type type, int64_t field_id) {
 
 std::vector<Type> PartitionTypes(const ManifestLayout& layout) {
   std::vector<Type> types;
+  types.reserve(layout.spec.fields.size());
   for (const PartitionField& field : layout.spec.fields)
     types.push_back(ResultType(field, layout.schema.columns));
   return types;

@@ -1,5 +1,7 @@
 #include "engine/iceberg/commit/file_changes.h"
 
+#include <filesystem>
+
 #include "core/conflicts.h"
 #include "core/text.h"
 #include "engine/iceberg/files.h"

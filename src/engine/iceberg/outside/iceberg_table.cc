@@ -81,8 +81,7 @@ const std::optional<std::string>* IcebergTable::IdentityOf(
     const formats::iceberg::ManifestEntry& entry, FieldId column) const {
   for (const formats::iceberg::PartitionSpec& spec : contents_.specs) {
     if (spec.id != entry.spec_id) continue;
-    for (size_t place = 0; place < spec.fields.size(); ++place) {
-      const auto& field = spec.fields[place];
+    for (const auto& field : spec.fields) {
       if (field.source != column || field.transform != "identity") continue;
       for (const auto& [id, value] : entry.partition) {
         if (id == field.id) return &value;

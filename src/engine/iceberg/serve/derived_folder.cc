@@ -49,10 +49,11 @@ std::string NameOfDerived(int64_t source_key, const std::string& hash, bool hold
 }
 
 std::optional<int64_t> SourceKeyIn(std::string_view name) {
+  const std::string_view digits = name.substr(0, kKeyDigits);
   uint64_t key = 0;
   if ((!name.ends_with(".deletes") && !name.ends_with(".rows")) || name.size() < kKeyDigits ||
-      std::from_chars(name.data(), name.data() + kKeyDigits, key, 16).ptr !=
-          name.data() + kKeyDigits)
+      std::from_chars(digits.data(), digits.data() + digits.size(), key, 16).ptr !=
+          digits.data() + kKeyDigits)
     return std::nullopt;
   return static_cast<int64_t>(key);
 }
