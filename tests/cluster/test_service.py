@@ -222,3 +222,12 @@ def test_nodes_that_start_at_once_make_one_lake(cluster):
         cluster.await_health()
         list(pool.map(lambda i: servers[i % 3].send("t", {"n": i, f"f{i}": i}), range(9)))
     assert servers[0].sql(TOTALS) == [(9, 9)]
+
+
+@on_shared_catalogs
+def test_a_node_outlasts_peers_that_keep_adding_fields(cluster):
+    servers, fields = cluster.start("abc"), 150
+    with ThreadPoolExecutor(12) as pool:
+        list(pool.map(lambda i: servers[i % 3].send("t", {"n": i, f"f{i}": i}), range(fields)))
+    assert servers[0].sql(TOTALS) == [(fields, fields)]
+    assert servers[1].sql(r"SELECT sum(COLUMNS('^f\d+$') - n) FROM t") == [(0,) * fields]

@@ -90,8 +90,9 @@ std::map<std::string, DatasetShape> StreamLake::Shapes() {
 }
 
 DatasetShape StreamLake::Provide(const std::string& dataset, const stream::Batch& batch) {
-  constexpr int kAttempts = 5;
-  for (int attempt = 1;; ++attempt) {
+  // Each conflict is a peer's change of the table, and peers may make any number of those in a row.
+  const Patience patience{Run([](Work& work) { return work.patience().timeout; }), {}};
+  for (const Wait wait(patience, "a turn at changing the dataset's table");; wait.Check()) {
     try {
       return Run([&](Work& work) {
         const auto table =
@@ -100,7 +101,7 @@ DatasetShape StreamLake::Provide(const std::string& dataset, const stream::Batch
         return ShapeOfDataset(*table);
       });
     } catch (const Error& error) {
-      if (error.kind() != ErrorKind::kConflict || attempt == kAttempts) throw;
+      if (error.kind() != ErrorKind::kConflict) throw;
     }
   }
 }
