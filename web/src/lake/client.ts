@@ -1,4 +1,5 @@
 // The page's one way to the lake: SQL, posted to /v1/sql.
+import { pause } from "./pause";
 import { type Column, Result } from "./result";
 import { currentToken } from "./token";
 
@@ -83,6 +84,8 @@ async function* linesOf(response: Response, signal?: AbortSignal): AsyncGenerato
       const end = value.lastIndexOf(NEWLINE) + 1;
       if (end > 0) yield joined([...unfinished.splice(0), value.subarray(0, end)]);
       unfinished.push(value.subarray(end));
+      // A read of bytes that have already come does not give the page a turn.
+      await pause();
     }
   } finally {
     reader.cancel().catch(() => undefined);

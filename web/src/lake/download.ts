@@ -1,4 +1,5 @@
 import { post } from "./client";
+import { pause } from "./pause";
 import type { Cell, Result, Row } from "./result";
 
 export function save(name: string, content: Blob): void {
@@ -16,12 +17,7 @@ async function spell(result: Result, line: (row: Row, index: number) => string):
   for (let start = 0; start < result.length; start += rowsPerPiece) {
     const rows = result.rows(start, start + rowsPerPiece);
     pieces.push(new Blob([rows.map((row, i) => line(row, start + i)).join("")]));
-    // Timers are slowed in a tab that is not in front, and messages are not.
-    await new Promise((resume) => {
-      const { port1, port2 } = new MessageChannel();
-      port1.onmessage = resume;
-      port2.postMessage(null);
-    });
+    await pause();
   }
   return pieces;
 }
