@@ -53,14 +53,16 @@ def test_by_keyboard_from_the_search_to_a_value(page, visit):
     for _ in range(20):
         if not page.locator(".ag-header-cell[col-id='0']:focus").count():
             page.keyboard.press("ArrowRight" if page.locator(".grid :focus").count() else "Tab")
-    page.keyboard.press("Enter")
-    expect(grid_row(page, 0)).to_have_text(["milk", "4000"])
-    page.locator(".ag-header-cell[col-id='0']").focus()
+    # Any row may be first before the sorting, so only the arrow shows that its result has come.
+    for heading, first in ("item ↑", ["milk", "4000"]), ("item ↓", ["tea", "7700"]):
+        page.keyboard.press("Enter")
+        expect(page.locator(".ag-header-cell:focus b")).to_have_text(heading)
+        expect(grid_row(page, 0)).to_have_text(first)
     page.keyboard.press("ArrowDown")
     page.keyboard.press("Enter")
-    expect(page.get_by_role("dialog").locator("pre")).to_have_text("milk")
+    expect(page.get_by_role("dialog").locator("pre")).to_have_text("tea")
     page.keyboard.press("Escape")
-    expect(page.locator(".ag-cell:focus")).to_have_text("milk")
+    expect(page.locator(".ag-cell:focus")).to_have_text("tea")
     page.keyboard.press("Tab")
     expect(page.locator(".ag-cell:focus")).to_have_count(0)
 
