@@ -101,7 +101,8 @@ def test_a_token_is_asked_for_and_ends(page, visit, shop, sign_in):
     expect(tree_items(page)).to_have_text(["main", "sales", "orders"])
     assert page.evaluate("localStorage.length") == 0
     revoke(page, shop, "ada")
-    expect(page.get_by_role("alert")).to_have_text("The token was revoked")
+    # Each part of the page may say so first, and a list waits until only one does.
+    expect(page.get_by_role("alert")).to_have_text(["The token was revoked"])
     expect(page.get_by_text("What was bought")).to_have_count(0)
 
 
@@ -128,7 +129,7 @@ def test_a_token_that_only_ingests_is_told_so(page, visit, shop):
     visit("/ui/")
     page.get_by_label("Token").fill(token)
     page.keyboard.press("Enter")
-    expect(page.get_by_role("alert")).to_have_text("This token may only ingest")
+    expect(page.get_by_role("alert")).to_have_text(["This token may only ingest"])
 
 
 def test_a_link_from_another_site_opens(page, server):
@@ -153,7 +154,7 @@ def test_an_address_that_leads_nowhere(page, visit):
     visit("/ui/nothing/here")
     expect(page.get_by_text("There is no such page")).to_be_visible()
     visit(address("table", **ORDERS, version="1); DROP TABLE totals; --"))
-    expect(page.get_by_role("alert")).to_contain_text("1); DROP TABLE totals; --")
+    expect(page.get_by_role("alert")).to_contain_text(["1); DROP TABLE totals; --"])
     expect(page.get_by_role("treeitem", name="totals")).to_be_visible()
 
 
