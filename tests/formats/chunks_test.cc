@@ -71,7 +71,7 @@ TEST(Chunks, LaterCommitsLeaveASnapshotsManifestsAlone) {
 }
 
 TEST(Chunks, OneMoreFileRewritesFewOthers) {
-  auto random = std::mt19937_64(1);
+  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed): the run must repeat.
   std::vector<Item> items;
   items.reserve(20'000);
   for (int64_t order = 0; order < 20'000; ++order)
