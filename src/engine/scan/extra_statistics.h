@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "core/definitions.h"
 #include "core/predicate.h"
 #include "engine/duckdb.h"
 

@@ -8,6 +8,7 @@
 #include "engine/transfer/import_file.h"
 #include "engine/transfer/import_plan.h"
 #include "engine/transfer/import_query.h"
+#include "engine/transfer/source_file.h"
 #include "engine/transfer/upsert.h"
 
 namespace lochan::engine {

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/definitions.h"
 #include "core/predicate.h"
 #include "core/stats.h"
 

@@ -1,5 +1,7 @@
 #include "formats/iceberg/outside_schema.h"
 
+#include <algorithm>
+
 #include "core/error.h"
 #include "formats/iceberg/names.h"
 #include "formats/iceberg/partitioning.h"
