@@ -1,5 +1,7 @@
 #include "server/row_writers.h"
 
+#include <algorithm>
+
 #include "core/json_writing.h"
 #include "core/text.h"
 #include "server/events.h"

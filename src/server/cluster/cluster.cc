@@ -1,5 +1,7 @@
 #include "server/cluster/cluster.h"
 
+#include <algorithm>
+
 #include "catalog/own/hash.h"
 #include "server/events.h"
 #include "server/failure.h"
