@@ -2,12 +2,14 @@
 
 import os
 import shutil
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from tests.support.iceberg import CLEAN_UP, EXPIRE, FLUSH, MERGE, REMOVE_ORPHANS
+from tools.dev.server import PATIENCE_SECONDS
 
 SECRET = "a-deleted-secret"
 USUAL_CLEAN_UP = "CALL ducklake_cleanup_old_files('lake')"
@@ -149,21 +151,27 @@ def test_a_deleted_folder_is_made_again(served, lake):
 
 def test_loads_beside_writers_and_upkeep_give_a_state_that_the_table_had(served, lake):
     served.run("CREATE TABLE t AS SELECT 0 AS n FROM range(20)")
+    loads, turn_ended = [], threading.Event()
 
     def write():
         for n in range(1, 25):
             served.server.sql(f"INSERT INTO t SELECT {n} FROM range({20 if n % 2 else 2})")
             if n % 4 == 0:
                 served.server.sql(f"DELETE FROM t WHERE n = {n - 1}; {FLUSH}; {MERGE}")
+                # The second turn of loads begins after this, however slow they are.
+                for _ in range(2):
+                    turn_ended.clear()
+                    assert turn_ended.wait(PATIENCE_SECONDS)
 
     with ThreadPoolExecutor() as threads:
-        writing, loads = threads.submit(write), []
+        writing = threads.submit(write)
         while not writing.done():
             loads += threads.map(served.load, "ttt")
+            turn_ended.set()
             time.sleep(0.01)
         writing.result()
     states = {load["metadata-location"]: load["metadata"]["snapshots"][-1] for load in loads}
-    assert len(states) > 3
+    assert len(states) >= 6
     for location, snapshot in states.items():
         past = f"FROM t AT (VERSION => {snapshot['snapshot-id']})"
         served.assert_same(f"FROM lochan_iceberg_scan('{location}')", past)
