@@ -58,7 +58,7 @@ def test_completion(page, editor, before, typed, after, completed):
 )
 def test_an_error_is_marked_at_its_place(page, ask, sql, marked):
     ask(sql)
-    expect(page.get_by_role("alert")).to_contain_text([marked])
+    expect(page.get_by_role("alert")).to_contain_text(marked)
     expect(page.locator(".cm-lintRange-error")).to_have_text(marked)
     ask("SELECT 1")
     expect(page.locator(".cm-lintRange-error")).to_have_count(0)

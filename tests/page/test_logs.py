@@ -49,7 +49,7 @@ def test_matches_are_marked_counted_and_narrowed(page, visit, server):
     expect(page.locator("mark")).to_have_text(["aXb", "a.b"])
     page.get_by_label("Text to find").fill("(")
     page.keyboard.press("Enter")
-    expect(page.get_by_role("alert")).to_contain_text(["missing )"])
+    expect(page.get_by_role("alert")).to_contain_text("missing )")
 
 
 def test_it_says_when_it_shows_only_the_newest(page, visit, server):
@@ -107,9 +107,11 @@ def test_an_answer_without_a_node_s_rows_is_marked(page, ui, shop, tmp_path):
         expect(lines(page)).to_have_text(["hot", "drained"])
         expect(page.get_by_role("alert")).to_have_count(0)
     expect(page.get_by_role("alert")).to_contain_text(["This answer is incomplete"])
+    expect(page.get_by_role("alert")).to_have_count(1)
     expect(lines(page)).to_have_text(["drained"])
     page.get_by_role("treeitem", name="app_logs").click()
     expect(page.get_by_role("alert")).to_contain_text([server.node])
+    expect(page.get_by_role("alert")).to_have_count(1)
     page.get_by_role("link", name="Columns").click()
     expect(page.locator(".distribution").first).to_contain_text("Incomplete")
 

@@ -154,7 +154,7 @@ def test_an_address_that_leads_nowhere(page, visit):
     visit("/ui/nothing/here")
     expect(page.get_by_text("There is no such page")).to_be_visible()
     visit(address("table", **ORDERS, version="1); DROP TABLE totals; --"))
-    expect(page.get_by_role("alert")).to_contain_text(["1); DROP TABLE totals; --"])
+    expect(page.get_by_role("alert")).to_contain_text("1); DROP TABLE totals; --")
     expect(page.get_by_role("treeitem", name="totals")).to_be_visible()
 
 
