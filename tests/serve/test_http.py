@@ -66,7 +66,7 @@ def test_the_format_goes_by_accept(server, accept, body):
         ("/v1/streams/s", "{}", {"Content_Encoding": "br"}, 415, "unsupported_media"),
         (
             "/v1/streams/s",
-            gzip.compress(b"{}\n{}")[:-4],
+            gzip.compress(b"{}\n{}", mtime=0)[:-4],
             {"Content_Encoding": "gzip"},
             400,
             "invalid",
@@ -75,7 +75,7 @@ def test_the_format_goes_by_accept(server, accept, body):
         ("/v1/streams/s", b" " * (2**24 + 1), {}, 413, "too_large"),
         (
             "/v1/streams/s",
-            gzip.compress(b" " * 2**25),
+            gzip.compress(b" " * 2**25, mtime=0),
             {"Content_Encoding": "gzip"},
             413,
             "too_large",
